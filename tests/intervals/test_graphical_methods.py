@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from thyrolib import intervals
-from thyrolib.intervals.straight_part import lines_through_runs
+from thyrolib.intervals.core.straight_part import lines_through_runs
 
 VALUES = np.arange(1, 500) / 10
 

@@ -8,7 +8,7 @@ from sklearn.mixture import GaussianMixture
 
 from thyrolib import intervals
 from thyrolib.intervals import kosmic
-from thyrolib.intervals.kernels import normal_cdf
+from thyrolib.intervals.core.kernels import normal_cdf
 
 
 def test_the_tabulated_normal_cdf():

@@ -9,7 +9,9 @@ import pyreadstat
 import pytest
 
 from thyrolib import InputError
-from thyrolib.reading import delimited, files, read_table
+from thyrolib.reading import read_table
+from thyrolib.reading.files import delimited
+from thyrolib.reading.files import formats as files
 
 CLEAN = """id,name,sex,date,TSH (µIU/mL),ward
 007,Müller,F,2024-01-31,0.435,A

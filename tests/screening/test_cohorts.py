@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from thyrolib import InputError, datasets, screening
-from thyrolib.screening import experiments, models
+from thyrolib.screening.evaluation import experiments
+from thyrolib.screening.learning import models
 
 
 def test_labels_recover_the_simulated_truth():

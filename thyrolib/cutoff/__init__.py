@@ -1,17 +1,19 @@
 """A Bayesian cutoff for a marker, after Rahmati 2023, and the evidence that one exists."""
 
-from thyrolib.cutoff.classical import BootstrapIntervals, ClassicalCutoff, psi_cutoff, youden_cutoff
-from thyrolib.cutoff.cohort import Cohort, place_censored, prepare_cohort
-from thyrolib.cutoff.evidence import Evidence
-from thyrolib.cutoff.exact import ExactPosterior, exact_posterior
-from thyrolib.cutoff.histogram import Histogram
-from thyrolib.cutoff.mcmc import (
+from thyrolib.cutoff.bayes.evidence import Evidence
+from thyrolib.cutoff.bayes.exact import ExactPosterior, exact_posterior
+from thyrolib.cutoff.bayes.histogram import Histogram
+from thyrolib.cutoff.bayes.mcmc import (
     SampledPosterior,
     plot_diagnostics,
     sample_model,
     sample_posterior,
     step_model,
 )
+from thyrolib.cutoff.bayes.predictive import predictive_check
+from thyrolib.cutoff.bayes.priors import MixturePrior, UniformPrior, WeightedSumPrior
+from thyrolib.cutoff.classical import BootstrapIntervals, ClassicalCutoff, psi_cutoff, youden_cutoff
+from thyrolib.cutoff.cohort import Cohort, place_censored, prepare_cohort
 from thyrolib.cutoff.plots import (
     plot_posterior,
     plot_predictive_check,
@@ -21,8 +23,6 @@ from thyrolib.cutoff.plots import (
     plot_simulation,
     plot_validation,
 )
-from thyrolib.cutoff.predictive import predictive_check
-from thyrolib.cutoff.priors import MixturePrior, UniformPrior, WeightedSumPrior
 from thyrolib.cutoff.risks import RiskTable, risk_table
 from thyrolib.cutoff.simulation import prior_coverage, simulate_scenario, simulation_study
 from thyrolib.cutoff.tables import compare, describe, with_intervals

@@ -11,8 +11,8 @@ from scipy import stats
 
 from thyrolib import metrics
 from thyrolib.columns import require_count
-from thyrolib.cutoff.evidence import Evidence
-from thyrolib.cutoff.exact import posterior_of
+from thyrolib.cutoff.bayes.evidence import Evidence
+from thyrolib.cutoff.bayes.exact import posterior_of
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.parallel import run_tasks
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from thyrolib.censoring import ABOVE, BELOW, MEASURED
 from thyrolib.columns import as_floats, as_outcomes, require_aligned, require_one_kind_of_id
-from thyrolib.cutoff.exact import ExactPosterior
+from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.errors import InputError
 
 _MARGIN = 5  # measured results between a limit and the cutoff

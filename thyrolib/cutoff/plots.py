@@ -9,11 +9,11 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from thyrolib import metrics, style
+from thyrolib.cutoff.bayes.exact import PARAMETERS, ExactPosterior
+from thyrolib.cutoff.bayes.mcmc import SampledPosterior
+from thyrolib.cutoff.bayes.predictive import bands
+from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.classical import ClassicalCutoff
-from thyrolib.cutoff.exact import PARAMETERS, ExactPosterior
-from thyrolib.cutoff.mcmc import SampledPosterior
-from thyrolib.cutoff.predictive import bands
-from thyrolib.cutoff.priors import Prior
 from thyrolib.cutoff.risks import wilson
 from thyrolib.cutoff.validation import Validation
 from thyrolib.errors import InputError

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.special import entr, expit
 
 from thyrolib.columns import require_count
+from thyrolib.cutoff.bayes.exact import PARAMETERS, exact_posterior
+from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.classical import psi_cutoff, youden_cutoff
-from thyrolib.cutoff.exact import PARAMETERS, exact_posterior
-from thyrolib.cutoff.priors import Prior
 from thyrolib.errors import InputError
 from thyrolib.parallel import run_tasks
 

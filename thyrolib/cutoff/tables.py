@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.cutoff.classical import ClassicalCutoff
-from thyrolib.cutoff.exact import ExactPosterior
 from thyrolib.formatting import number
 
 _FINDINGS = {

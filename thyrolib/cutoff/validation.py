@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from thyrolib import metrics
 from thyrolib.columns import require_count
-from thyrolib.cutoff.evidence import Evidence
-from thyrolib.cutoff.exact import ExactPosterior, exact_posterior
-from thyrolib.cutoff.logistic import LogisticPosterior, logistic_posterior
-from thyrolib.cutoff.priors import Prior
+from thyrolib.cutoff.bayes.evidence import Evidence
+from thyrolib.cutoff.bayes.exact import ExactPosterior, exact_posterior
+from thyrolib.cutoff.bayes.logistic import LogisticPosterior, logistic_posterior
+from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.risks import RiskTable, risk_table
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.errors import InputError

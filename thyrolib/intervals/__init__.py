@@ -1,21 +1,9 @@
 """Reference intervals, after Zhong 2023."""
 
-from thyrolib.intervals.age_plot import plot_age_curve
 from thyrolib.intervals.bias import BR_THRESHOLD, bias_ratio
 from thyrolib.intervals.by_age import AgeCurve, estimate_by_age
-from thyrolib.intervals.comparison import (
-    bias_matrix,
-    estimate_groups,
-    format_intervals,
-    study_groups,
-    summarise_bias,
-)
-from thyrolib.intervals.conclusions import PAPER_METHODS, check_conclusions
-from thyrolib.intervals.description import characteristics, partition_table
-from thyrolib.intervals.diagnostics import plot_fit
 from thyrolib.intervals.estimation import DIRECT_METHODS, INDIRECT_METHODS, estimate
 from thyrolib.intervals.labels import METHOD_NAMES
-from thyrolib.intervals.outliers import remove_outliers, tukey_fences
 from thyrolib.intervals.partitioning import (
     SDR_THRESHOLD,
     HarrisBoyd,
@@ -27,14 +15,26 @@ from thyrolib.intervals.partitioning import (
     lahti,
     variance_components,
 )
+from thyrolib.intervals.plots.age import plot_age_curve
+from thyrolib.intervals.plots.fit import plot_fit
 from thyrolib.intervals.result import ConfidenceInterval, IntervalFit
-from thyrolib.intervals.selection import Selection, select_reference_set, select_test_set
-from thyrolib.intervals.study_plots import (
+from thyrolib.intervals.study.comparison import (
+    bias_matrix,
+    estimate_groups,
+    format_intervals,
+    study_groups,
+    summarise_bias,
+)
+from thyrolib.intervals.study.conclusions import PAPER_METHODS, check_conclusions
+from thyrolib.intervals.study.description import characteristics, partition_table
+from thyrolib.intervals.study.outliers import remove_outliers, tukey_fences
+from thyrolib.intervals.study.plots import (
     plot_bias_matrix,
     plot_comparison,
     plot_distributions,
     plot_intervals,
 )
+from thyrolib.intervals.study.selection import Selection, select_reference_set, select_test_set
 from thyrolib.intervals.verification import (
     CRITERIA,
     LimitCheck,

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.binning import measured_quantile, nearest, without_limits
-from thyrolib.intervals.cautions import fit_cautions
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.model import BoxCoxModel, BoxCoxNormal
-from thyrolib.intervals.straight_part import lines_through_runs, stated_run, widest_straight_run
-from thyrolib.intervals.transformed import gaussian_on, working_scale
+from thyrolib.intervals.core.binning import measured_quantile, nearest, without_limits
+from thyrolib.intervals.core.cautions import fit_cautions
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
+from thyrolib.intervals.core.straight_part import (
+    lines_through_runs,
+    stated_run,
+    widest_straight_run,
+)
+from thyrolib.intervals.core.transformed import gaussian_on, working_scale
 
 _SDS_IN_HISTOGRAM = 8
 _MOST_BINS_EACH_SIDE = 200

@@ -11,18 +11,18 @@ from thyrolib.censoring import MEASURED
 from thyrolib.columns import require_aligned
 from thyrolib.errors import InputError
 from thyrolib.intervals import mixture
+from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
+from thyrolib.intervals.core.rounding import even_out_precision
+from thyrolib.intervals.core.tabulation import parse_results, tabulate
 from thyrolib.intervals.estimation import (
     ADVISED_INDIRECT_RESULTS,
     check_for_indirect_method,
     checked_percentiles,
 )
-from thyrolib.intervals.frequency import Counts, Floats, FrequencyTable
 from thyrolib.intervals.mixture.age_model import AgeGroups, AgeModel, fit_age_model
 from thyrolib.intervals.mixture.bins import make_bins
 from thyrolib.intervals.mixture.fitting import MixtureModel, uncertainty_cautions
 from thyrolib.intervals.result import Percentiles
-from thyrolib.intervals.rounding import even_out_precision
-from thyrolib.intervals.tabulation import parse_results, tabulate
 from thyrolib.metrics import tails
 
 _OLDEST = 120

@@ -4,15 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import special
 
+from thyrolib.compiling import compiled
 from thyrolib.errors import InputError
-from thyrolib.intervals.binning import at_shares
-from thyrolib.intervals.cautions import fit_cautions
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.model import BoxCoxModel, BoxCoxNormal, Part
-from thyrolib.intervals.transformed import gaussian_on, working_scale
+from thyrolib.intervals.core.binning import at_shares
+from thyrolib.intervals.core.cautions import fit_cautions
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal, Part
+from thyrolib.intervals.core.transformed import gaussian_on, working_scale
 
 _BIN_SHARES = special.ndtr(np.linspace(-3.6, 3.6, 49))
 _MOST_COMPONENTS = 6
@@ -92,7 +92,7 @@ def fit(table: FrequencyTable, *, components: int = 3) -> EMModel:
     )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _iterate(edges: Floats, shares: Floats, weights: Floats, means: Floats, sds: Floats) -> None:
     """Improve the components in place until the likelihood stops rising."""
     # For each component and bin: the integrals of 1, z and z squared over the normal density.

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.frequency import FrequencyTable
+from thyrolib.intervals.core.frequency import FrequencyTable
+from thyrolib.intervals.core.rounding import even_out_precision, spike_excess
+from thyrolib.intervals.core.tabulation import tabulate
 from thyrolib.intervals.result import IntervalFit, Percentiles
-from thyrolib.intervals.rounding import even_out_precision, spike_excess
-from thyrolib.intervals.tabulation import tabulate
 
 INDIRECT_METHODS = ("hoffmann", "bhattacharya", "em", "kosmic", "refiner", "mixture")
 DIRECT_METHODS = ("parametric", "nonparametric", "robust")

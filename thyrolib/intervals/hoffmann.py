@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from thyrolib.intervals.binning import at_shares
-from thyrolib.intervals.cautions import fit_cautions
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.model import BoxCoxModel
-from thyrolib.intervals.straight_part import lines_through_runs, stated_run, widest_straight_run
-from thyrolib.intervals.transformed import gaussian_on, working_scale
+from thyrolib.intervals.core.binning import at_shares
+from thyrolib.intervals.core.cautions import fit_cautions
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxModel
+from thyrolib.intervals.core.straight_part import (
+    lines_through_runs,
+    stated_run,
+    widest_straight_run,
+)
+from thyrolib.intervals.core.transformed import gaussian_on, working_scale
 
 _PLOTTED_SHARES = special.ndtr(np.linspace(-3, 3, 81))
 _LEAST_SHARE = 0.4

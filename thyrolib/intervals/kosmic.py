@@ -4,15 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from thyrolib.compiling import compiled
 from thyrolib.errors import InputError
-from thyrolib.intervals.binning import at_shares, nearest
-from thyrolib.intervals.cautions import fit_cautions
-from thyrolib.intervals.frequency import Counts, Floats, FrequencyTable
-from thyrolib.intervals.kernels import normal_cdf
-from thyrolib.intervals.model import BoxCoxModel, BoxCoxNormal
-from thyrolib.intervals.transformed import gaussian_on, quartile_scale
+from thyrolib.intervals.core.binning import at_shares, nearest
+from thyrolib.intervals.core.cautions import fit_cautions
+from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
+from thyrolib.intervals.core.kernels import normal_cdf
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
+from thyrolib.intervals.core.transformed import gaussian_on, quartile_scale
 
 _TAIL = np.array([0.001, 0.003, 0.006])
 _COMPARED_SHARES = np.concatenate([_TAIL, np.linspace(0.0125, 0.9875, 79), 1 - _TAIL[::-1]])
@@ -105,7 +105,7 @@ def _truncation_pairs(observed: Floats) -> Counts:
     return np.array(pairs, dtype=np.int64) + 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _cost(
     z: Floats, observed: Floats, pairs: Counts, mean: float, log_sd: float, witnesses: Counts
 ) -> tuple[float, int]:
@@ -146,13 +146,13 @@ def _cost(
     return best, best_pair
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _penalty(excess: float, side: int) -> float:
     """Outside the truncation points, only a model that predicts too many results is penalised."""
     return abs(excess) if side == 1 else max(-excess if side == 0 else excess, 0.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _nelder_mead(z: Floats, observed: Floats, pairs: Counts) -> tuple[float, int, float, float]:
     """The least cost over the mean and SD, with its pair, mean and SD.
 

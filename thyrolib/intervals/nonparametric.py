@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.direct import check_sample, ranked
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.model import Model
+from thyrolib.intervals.core.direct import check_sample, ranked
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import Model
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

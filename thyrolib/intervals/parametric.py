@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.boxcox import bounds_of, fit_boxcox
-from thyrolib.intervals.direct import WIDEST_CI, check_sample, relative_ci_widths
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.model import BoxCoxModel, BoxCoxNormal
+from thyrolib.intervals.core.boxcox import bounds_of, fit_boxcox
+from thyrolib.intervals.core.direct import WIDEST_CI, check_sample, relative_ci_widths
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
 from thyrolib.metrics import tails
 
 _TAILS = np.array([0.025, 0.975])

@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.boxcox import gaussian_scores
-from thyrolib.intervals.frequency import Floats
-from thyrolib.intervals.model import BoxCoxModel, BoxCoxNormal
-from thyrolib.intervals.people import require_columns
+from thyrolib.intervals.core.boxcox import gaussian_scores
+from thyrolib.intervals.core.frequency import Floats
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
+from thyrolib.intervals.core.tabulation import tabulate
 from thyrolib.intervals.result import IntervalFit
-from thyrolib.intervals.tabulation import tabulate
+from thyrolib.intervals.study.people import require_columns
 
 SDR_THRESHOLD = 0.4
 _LARGEST_RATIO_OF_SDS = 1.5

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from thyrolib.columns import require_count
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.model import BoxCoxModel, Model
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxModel, Model
 from thyrolib.metrics import tails
 from thyrolib.parallel import run_tasks
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import special
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.boxcox import bounds_of, fit_boxcox
-from thyrolib.intervals.direct import check_sample
-from thyrolib.intervals.frequency import Counts, Floats, FrequencyTable
-from thyrolib.intervals.model import BoxCoxNormal, Model
+from thyrolib.intervals.core.boxcox import bounds_of, fit_boxcox
+from thyrolib.intervals.core.direct import check_sample
+from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxNormal, Model
 
 _MAD_PER_SD = 0.6745
 _NARROW, _WIDE = 3.7, 205.6

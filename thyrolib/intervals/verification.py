@@ -12,10 +12,10 @@ from scipy import special
 from thyrolib.censoring import ABOVE, BELOW
 from thyrolib.errors import InputError
 from thyrolib.intervals.bias import BR_THRESHOLD, Interval, bias_ratio
-from thyrolib.intervals.frequency import Floats
-from thyrolib.intervals.model import BoxCoxModel
+from thyrolib.intervals.core.frequency import Floats
+from thyrolib.intervals.core.model import BoxCoxModel
+from thyrolib.intervals.core.tabulation import parse_results
 from thyrolib.intervals.result import ConfidenceInterval, IntervalFit
-from thyrolib.intervals.tabulation import parse_results
 
 CRITERIA = {
     "equivalence": "Haeckel's equivalence limits",

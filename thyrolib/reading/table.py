@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
 from thyrolib.reading import cells, names
-from thyrolib.reading.dates import DATE_ORDERS, Times, parse_dates
-from thyrolib.reading.files import Contents, read_file
-from thyrolib.reading.header import Chooser
-from thyrolib.reading.numbers import Cells, parse_numbers, sure_marks
-from thyrolib.reading.people import parse_flags, parse_sex, serial_numbers
-from thyrolib.reading.units import is_unit, split_unit, unit_key
+from thyrolib.reading.files.formats import Contents, read_file
+from thyrolib.reading.files.header import Chooser
+from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
+from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
+from thyrolib.reading.values.people import parse_flags, parse_sex, serial_numbers
+from thyrolib.units import is_unit, split_unit, unit_key
 
 OLDEST_AGE = 120
 _MOST_UNUSABLE_AGES = 0.2

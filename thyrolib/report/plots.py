@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from thyrolib import intervals, style
 from thyrolib.errors import InputError
-from thyrolib.intervals.model import BoxCoxModel
+from thyrolib.intervals.core.model import BoxCoxModel
 from thyrolib.report.analysis import AnalyteResult, GroupResult
 from thyrolib.report.population import FEWEST_PER_MONTH
 

@@ -11,9 +11,23 @@ from thyrolib.screening.cohorts import (
     match_controls,
     summarise_hospitals,
 )
-from thyrolib.screening.confounding import negative_control
-from thyrolib.screening.experiments import external_cohort, run_experiments
-from thyrolib.screening.explanation import Explanation
+from thyrolib.screening.evaluation.confounding import negative_control
+from thyrolib.screening.evaluation.experiments import external_cohort, run_experiments
+from thyrolib.screening.evaluation.plots import (
+    plot_calibration,
+    plot_experiments,
+    plot_importances,
+    plot_net_benefit,
+    plot_roc,
+)
+from thyrolib.screening.evaluation.result import Validation
+from thyrolib.screening.evaluation.usefulness import (
+    Calibration,
+    calibration,
+    net_benefit,
+    predictive_values,
+)
+from thyrolib.screening.evaluation.validation import cross_validate, validate_externally
 from thyrolib.screening.features import FEATURE_SET_1, FEATURE_SET_2, UNITS
 from thyrolib.screening.labels import (
     DISEASES,
@@ -25,24 +39,15 @@ from thyrolib.screening.labels import (
 )
 from thyrolib.screening.own_data import ExportCohort, cohort_from_export
 from thyrolib.screening.paper import paper_importances, paper_results
-from thyrolib.screening.plots import (
-    plot_calibration,
-    plot_experiments,
-    plot_importances,
-    plot_net_benefit,
-    plot_roc,
-)
-from thyrolib.screening.result import Validation
-from thyrolib.screening.screener import Screener, fit_screener
-from thyrolib.screening.shap_plots import (
+from thyrolib.screening.screener.explanation import Explanation
+from thyrolib.screening.screener.fitted import Screener, fit_screener
+from thyrolib.screening.screener.plots import (
     plot_shap_bar,
     plot_shap_beeswarm,
     plot_shap_dependence,
     plot_shap_waterfall,
 )
-from thyrolib.screening.storage import load_screener, save_screener
-from thyrolib.screening.usefulness import Calibration, calibration, net_benefit, predictive_values
-from thyrolib.screening.validation import cross_validate, validate_externally
+from thyrolib.screening.screener.storage import load_screener, save_screener
 
 __all__ = [
     "Calibration",

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from thyrolib.datasets.hospitals import HospitalRecords
 from thyrolib.errors import InputError
 from thyrolib.screening.features import FEATURE_SET_1
-from thyrolib.screening.inputs import flags, numbers, require_choice, require_columns
 from thyrolib.screening.labels import (
     CONTROL,
     DISEASES,
@@ -19,6 +18,7 @@ from thyrolib.screening.labels import (
     label_by_function_tests,
     label_by_prescription,
 )
+from thyrolib.screening.learning.rows import flags, numbers, require_choice, require_columns
 
 _CRITERIA = {"tests": "by_tests", "prescription": "by_prescription", "both": "by_both"}
 

@@ -9,7 +9,7 @@ import pandas as pd
 from thyrolib.columns import require_one_kind_of_id
 from thyrolib.errors import InputError
 from thyrolib.screening.features import FEATURE_SET_1
-from thyrolib.screening.inputs import Flags, flags, numbers, require_columns
+from thyrolib.screening.learning.rows import Flags, flags, numbers, require_columns
 
 DISEASES = ("hyperthyroid", "hypothyroid")
 CONTROL = "control"

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from thyrolib.censoring import ABOVE, BELOW
 from thyrolib.errors import InputError
 from thyrolib.reading import Analyte, Export, known_test
-from thyrolib.screening.inputs import Integers, column, flags
 from thyrolib.screening.labels import Limits, label_by_function_tests, mostly_measured
+from thyrolib.screening.learning.rows import Integers, column, flags
 
 _ADULT = 18
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import optimize
 
-from thyrolib.intervals.frequency import Floats
+from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.mixture.bins import Bins
 from thyrolib.intervals.mixture.families import Design
 from thyrolib.intervals.mixture.kernel import (

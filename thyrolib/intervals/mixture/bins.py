@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from thyrolib.intervals.frequency import Floats, FrequencyTable
-from thyrolib.intervals.rounding import spike_excess
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.rounding import spike_excess
 
 _OUTER_SHARE = 0.003
 _FEWEST_EDGES = 8

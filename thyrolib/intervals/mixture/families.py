@@ -10,7 +10,7 @@ from math import log
 
 import numpy as np
 
-from thyrolib.intervals.frequency import Floats
+from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.mixture.kernel import ABSENT, BELL, GAMMA, HEAVY, ONSET, SKEWED
 
 Prior = tuple[float, float]

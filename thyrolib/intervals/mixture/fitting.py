@@ -8,12 +8,12 @@ import pandas as pd
 from scipy import optimize, special
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.frequency import Floats, FrequencyTable
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal, Part
 from thyrolib.intervals.mixture.bins import FAR, Bins, make_bins
 from thyrolib.intervals.mixture.kernel import BACKGROUND, LIMIT_Z, MEDIAN, SPREAD
 from thyrolib.intervals.mixture.posterior import Posterior, evidence_weights
 from thyrolib.intervals.mixture.search import Candidate, search
-from thyrolib.intervals.model import BoxCoxModel, BoxCoxNormal, Part
 
 # Drift and digit preference make real results say less than independent draws would, and set a
 # ceiling on what any number of them can say.

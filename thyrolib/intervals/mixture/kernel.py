@@ -9,9 +9,9 @@ These functions share one file because Numba's cache does not notice edits to an
 import math
 
 import numpy as np
-from numba import njit
 
-from thyrolib.intervals.frequency import Floats
+from thyrolib.compiling import compiled
+from thyrolib.intervals.core.frequency import Floats
 
 # Positions in the parameter vector. All are logarithms except POWER.
 TOTAL, MEDIAN, SPREAD, POWER, HEALTHY_SHAPE = range(5)
@@ -28,10 +28,10 @@ LIMIT_Z = 1.959964
 BACKGROUND = 2e-4  # a share of results spread over all bins, so that no single result is impossible
 _MOST_ITERATIONS = 60
 _CONVERGED_GAIN = 0.02
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+_kernel = compiled(nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
-@_compiled
+@_kernel
 def _standard_curve(r: float, form: int, shape: float) -> tuple[float, float, float]:
     """A form's CDF at ``r``, with its derivatives by ``r`` and by log shape. The median is 0."""
     if form == GAMMA:  # the exponentiated exponential, which is close to a gamma and far quicker
@@ -65,7 +65,7 @@ def _standard_curve(r: float, form: int, shape: float) -> tuple[float, float, fl
     return cdf, density * stretch, density * (r * stretch - z)
 
 
-@_compiled
+@_kernel
 def _part_curve(
     log_edges: Floats,
     log_median: float,
@@ -99,7 +99,7 @@ def _part_curve(
         out[5, i] = by_shape
 
 
-@_compiled
+@_kernel
 def expected_shares(
     theta: Floats,
     forms: np.ndarray,
@@ -160,7 +160,7 @@ def expected_shares(
     by_part[3, bins - 1] = jacobian[STRAY_HIGH, bins - 1] = math.exp(theta[STRAY_HIGH])
 
 
-@_compiled
+@_kernel
 def linearise(
     theta: Floats,
     forms: np.ndarray,
@@ -214,7 +214,7 @@ def linearise(
     return deviance, penalty
 
 
-@_compiled
+@_kernel
 def working_space(bins: int) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     """Arrays for `linearise`: shares by part, one curve, Jacobian, residuals and precisions."""
     rows = bins + N_SOFT_LIMITS
@@ -222,7 +222,7 @@ def working_space(bins: int) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     return by_part, curve, np.empty((N_PARAMETERS, rows)), np.empty(rows), np.empty(rows)
 
 
-@_compiled
+@_kernel
 def _solve(matrix: Floats, damping: float, vector: Floats, factor: Floats, out: Floats) -> float:
     """Solve by Cholesky with ``damping`` added to the diagonal; return half the log determinant.
 
@@ -247,7 +247,7 @@ def _solve(matrix: Floats, damping: float, vector: Floats, factor: Floats, out: 
     return math.log(determinant)
 
 
-@_compiled
+@_kernel
 def find_mode(
     start: Floats,
     forms: np.ndarray,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from thyrolib.intervals.frequency import Floats
+from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.mixture.families import Design
 from thyrolib.intervals.mixture.kernel import (
     HEALTHY_SHAPE,

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from thyrolib.errors import InputError
-from thyrolib.intervals.frequency import Floats
+from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.mixture import families
 from thyrolib.intervals.mixture.bins import Bins
 from thyrolib.intervals.mixture.families import Design, DiseaseFamily, design

@@ -1,0 +1,1 @@
+"""Figures of a fit and of limits by age."""

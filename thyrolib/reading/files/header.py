@@ -1,0 +1,135 @@
+"""Finding the table in a file that also has titles, a row of units, page breaks and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from thyrolib.errors import InputError
+from thyrolib.reading.cells import Column, examples, matches
+from thyrolib.reading.names import known_test, role_of
+from thyrolib.units import is_unit, split_unit
+
+ROWS_SEARCHED = 200
+# Given the start of every column, by name, says which columns to load.
+Chooser = Callable[[dict[str, Column]], Sequence[str]]
+
+_NUMBER_OR_DATE = re.compile(r"[<>≤≥=\s+-]*[.,]?\d[\d\s.,:/eET+-]*")
+_SUMMARY = (
+    r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|median|count)"
+    r"( (of )?(rows|records|results|patients))?\s*(:.*)?|end of .*|page \d.*|-{3,}|={3,}"
+    r"|\(?\d+ (rows?|records?|results?)\b.*|(printed|generated|exported)\b.*"
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The header's cells, the column names made of them, and the row at which the data starts."""
+
+    cells: list[str]
+    names: list[str]
+    start: int
+    recognised: int
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> Header | None:
+    """Take the first row with the most words in it, a recognised name counting thrice."""
+    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
+    scores = [sum(map(_is_word, row)) + 2 * _recognised(row) for row in rows]
+    # A full row of words ends the search, since a later row of data could outscore it.
+    fullest = max((sum(map(bool, row)) for row in rows), default=0)
+    for index, row in enumerate(rows):
+        if sum(map(_is_word, row)) == fullest > 2 or (
+            _recognised(row) and _all_words(row, fullest)
+        ):
+            scores = scores[: index + 1]
+            break
+    if not any(scores):
+        return None
+    index = int(np.argmax(scores))
+    cells, start = rows[index], index + 1
+    if _is_data(cells, rows[start:]):
+        return None
+    names = cells
+    below = rows[start] if start < len(rows) else []
+    units = [cell.strip("()[]-") for cell in below]
+    mostly_units = sum(map(is_unit, units)) >= max(sum(map(bool, units)) / 2, 1)
+    if mostly_units and _all_words(below, 1) and len(units) == len(cells):
+        names = [f"{n} ({u})" if u else n for n, u in zip(cells, units, strict=True)]
+        start += 1
+    return Header(cells, distinct_names(names), start, _recognised(cells))
+
+
+def distinct_names(cells: Sequence[str]) -> list[str]:
+    """Name blank headings by position, and number repeated ones."""
+    names = [" ".join(cell.split()) or f"Column {i}" for i, cell in enumerate(cells, 1)]
+    counts, seen = Counter(names), Counter[str]()
+    for index, name in enumerate(names):
+        seen[name] += 1
+        if counts[name] > 1:
+            names[index] = f"{name} #{seen[name]}"
+    return names
+
+
+def no_header(source: str) -> InputError:
+    return InputError(f"{source} has no row of column names. Add one above the results.")
+
+
+def is_summary(text: str) -> bool:
+    """Whether a row that starts with this text is a total or a page's footer."""
+    return bool(re.fullmatch(_SUMMARY, text.strip(), re.IGNORECASE))
+
+
+def data_rows(chunks: dict[str, pa.Array], header: Header) -> pa.RecordBatch:
+    """Leave out empty rows, totals and repeats of the header."""
+    batch = pa.record_batch(chunks)
+    blank, summary = np.ones(len(batch), bool), np.zeros(len(batch), bool)
+    anywhere, in_place = np.zeros((2, len(batch)), np.int16)
+    headings = dict(zip(header.names, (cell.lower() for cell in header.cells), strict=True))
+    words = list({heading for heading in headings.values() if heading})
+    for name, chunk in chunks.items():
+        texts, codes = chunk.dictionary, chunk.indices.to_numpy()
+        if blank.any():
+            summary |= blank & matches(texts, _SUMMARY)[codes]
+            blank &= matches(texts, "-*")[codes]
+        lowered = pc.utf8_trim(pc.utf8_lower(texts), '\ufeff"')
+        anywhere += np.asarray(pc.is_in(lowered, pa.array(words)))[codes]
+        in_place += np.asarray(pc.equal(lowered, headings[name]))[codes] | (not headings[name])
+    repeat = anywhere > len(chunks) / 2
+    if (changed := np.flatnonzero(repeat & (in_place < len(chunks)))).size:
+        raise InputError(
+            "A second header, with other columns than the first, lies among the rows: "
+            f"{examples(batch.take(changed[:1]).to_pylist()[0].values(), 8)}. Split the file."
+        )
+    other = blank | summary | repeat
+    if not other.any():
+        return batch
+    # Encoding anew forgets the texts that only those rows held.
+    kept = batch.filter(pa.array(~other))
+    return pa.record_batch({n: kept[n].dictionary_decode().dictionary_encode() for n in chunks})
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and not _NUMBER_OR_DATE.fullmatch(cell)
+
+
+def _all_words(row: Sequence[str], fullest: int) -> bool:
+    filled = [cell for cell in row if cell]
+    return all(map(_is_word, filled)) and len(filled) >= max(fullest - 1, fullest * 0.75)
+
+
+def _recognised(row: Sequence[str]) -> int:
+    return sum(bool(role_of(cell) or known_test(split_unit(cell)[0])) for cell in row if cell)
+
+
+def _is_data(cells: list[str], below: Sequence[Sequence[str]]) -> bool:
+    """Names are mostly words, and do not turn up again below unless the whole header does."""
+    if sum(map(_is_word, cells)) < sum(map(bool, cells)) / 2 and not _recognised(cells):
+        return True
+    again = [sum(a == b != "" for a, b in zip(cells, row, strict=False)) for row in below]
+    echoed = sum(0 < count < sum(map(bool, cells)) for count in again)
+    return echoed > len(below) / 10 and sum(map(bool, map(role_of, cells))) < 2

@@ -1,0 +1,169 @@
+"""From cells to numbers, with their censoring, whichever way the decimals are marked."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from thyrolib.censoring import split_qualifier
+from thyrolib.errors import InputError
+from thyrolib.reading.cells import Column, Vocabulary, is_numeric, matches, spellings
+from thyrolib.units import is_unit
+
+_PLAIN = r"-?\d+([.,]\d+)?(e[-+]?\d{1,2})?"
+_COULD_BE_THOUSANDS = r"-?[1-9]\d{0,2}[.,]\d{3}"
+_FLAG = r"\*+|!+|[↑↓]+|\(?(?:HH?|LL?|(?i:high|low))\)?"
+_DECORATED = re.compile(
+    rf"(?:(?:{_FLAG})\s*)?[=+]?\s*(-?[.,]?\d(?:[\d.,]|[\s'’](?=\d{{3}}))*(?:[eE][-+]?\d{{1,2}})?)"
+    rf"\s*(.*?)\s*(?:(?<![^\W\d])(?<!/)(?:{_FLAG}))?",
+    re.ASCII,
+)
+_PLAIN_SIGNS = str.maketrans("−０１２３４５６７８９．，＜＞≦≧", "-0123456789.,<>≤≥")
+# What a number says about the decimal mark: nothing, that it is this, or that it may be this.
+_SILENT, _SURE, _UNSURE = 0, {".": 1, ",": 2}, {".": 3, ",": 4}
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Each row's number (NaN if none), its censoring, and its text: a unit, or all if no number."""
+
+    values: NDArray[np.float64]
+    censoring: NDArray[np.int8]
+    texts: pd.Categorical
+
+
+def parse_numbers(
+    column: Column,
+    name: str,
+    *,
+    decimal: str | None,
+    marks_elsewhere: Callable[[], set[str]],
+    is_suffix: Callable[[str], object] = is_unit,
+) -> Cells:
+    """Read a column, settling ``1,435`` by the numbers around it, or else refusing to."""
+    vocabulary = Vocabulary()
+    values = np.empty(len(column))
+    censoring, kinds = np.zeros((2, len(column)), np.int8)
+    text_codes = np.zeros(len(column), np.int32)
+    if is_numeric(column):
+        values[:] = column.to_numpy()
+    samples: dict[int, str] = {}
+    stop = 0
+    for texts, codes in () if is_numeric(column) else spellings(column):
+        rows = slice(stop, stop := stop + len(codes))
+        number, side, kind, rest = _parse(texts, is_suffix)
+        values[rows], censoring[rows], kinds[rows] = number[codes], side[codes], kind[codes]
+        text_codes[rows] = vocabulary.codes(rest)[codes]
+        for found, first in zip(*np.unique(kind, return_index=True), strict=True):
+            samples.setdefault(found, texts[first].as_py())
+    if (infinite := np.isinf(values)).any():
+        values[infinite], text_codes[infinite] = np.nan, vocabulary.codes(pa.array(["inf"]))
+    has_hundreds = bool(((values >= 100) & (kinds == _SILENT)).any())
+    mark = _decimal_mark(name, samples, decimal, has_hundreds, marks_elsewhere)
+    thousands = kinds == _UNSURE[_OTHER_MARK[mark]]
+    values[thousands] = np.rint(values[thousands] * 1000)
+    return Cells(values, censoring, vocabulary.categorical(text_codes))
+
+
+def sure_marks(column: Column) -> set[str]:
+    """The decimal marks that the start of a column leaves no doubt about."""
+    if is_numeric(column):
+        return set()
+    kinds = _parse(next(spellings(column))[0][:1000], is_unit)[2]
+    return {mark for mark, kind in _SURE.items() if kind in kinds}
+
+
+def _decimal_mark(
+    name: str,
+    samples: dict[int, str],
+    stated: str | None,
+    has_hundreds: bool,
+    marks_elsewhere: Callable[[], set[str]],
+) -> str:
+    sure = [mark for mark, kind in _SURE.items() if kind in samples]
+    unsure = [mark for mark, kind in _UNSURE.items() if kind in samples]
+    if len(sure) == 2:
+        raise InputError(
+            f"Column {name!r} mixes decimal points ({samples[_SURE['.']]!r}) with decimal commas "
+            f"({samples[_SURE[',']]!r}), so no setting of decimal (--decimal) fits. Use one mark."
+        )
+    if stated and sure and sure != [stated]:
+        raise InputError(
+            f"decimal (--decimal) is {stated!r}, but column {name!r} holds "
+            f"{samples[_SURE[sure[0]]]!r}. Correct the option, or leave it out."
+        )
+    if stated or sure or not unsure:
+        return stated or (sure[0] if sure else ".")
+    if len(unsure) == 1:
+        # Beside thousands such as 1,435 one expects hundreds such as 980.
+        mark, elsewhere = unsure[0], marks_elsewhere()
+        if elsewhere == {mark} or (mark == "." and "," not in elsewhere and not has_hundreds):
+            return mark
+        if elsewhere == {_OTHER_MARK[mark]} and has_hundreds:
+            return _OTHER_MARK[mark]
+    raise InputError(
+        f"Column {name!r} is ambiguous: {samples[_UNSURE[unsure[0]]]!r} may have decimals or "
+        "thousands. Set decimal (--decimal) to ',' or '.', whichever marks the decimals."
+    )
+
+
+def _parse(
+    texts: pa.Array, is_suffix: Callable[[str], object]
+) -> tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int8], pa.Array]:
+    """Each text's number, taking a lone mark as decimal, its censoring, its kind and its rest."""
+    sides, kinds = np.zeros((2, len(texts)), np.int8)
+    rest = pa.repeat("", len(texts))
+    if (odd := ~matches(texts, _PLAIN)).any():
+        whole = [_tidied(text) for text in texts.filter(odd).to_pylist()]
+        sides[odd], unsigned = split_qualifier(pd.Series(whole, dtype=object))
+        found = [
+            _undecorated(text, is_suffix, censored=bool(side))
+            for text, side in zip(unsigned, sides[odd], strict=True)
+        ]
+        digits = [entry[0] if entry else "nan" for entry in found]
+        others = [entry[1] if entry else text for entry, text in zip(found, whole, strict=True)]
+        kinds[odd] = [entry[2] if entry else _SILENT for entry in found]
+        texts = pc.replace_with_mask(texts, odd, pa.array(digits))
+        rest = pc.replace_with_mask(rest, odd, pa.array(others))
+    unsure = matches(texts, _COULD_BE_THOUSANDS)
+    undecided = (kinds == _SILENT) & (pc.find_substring(pc.ascii_lower(texts), "e").to_numpy() < 0)
+    for mark in ".,":
+        marked = undecided & (pc.find_substring(texts, mark).to_numpy() >= 0)
+        kinds[marked] = np.where(unsure[marked], _UNSURE[mark], _SURE[mark])
+    numbers = pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy()
+    return numbers, np.where(np.isnan(numbers), 0, sides).astype(np.int8), kinds, rest
+
+
+def _tidied(text: str) -> str:
+    """Without odd spaces, full-width signs or a spreadsheet's ways of marking a cell as text."""
+    plain = " ".join(text.translate(_PLAIN_SIGNS).split()).strip("'")
+    plain = re.sub(r'^="(.*)"$', r"\1", plain)
+    plain = re.sub(r"^(?:&lt;|=<|LT\b)", "<", re.sub(r"^(?:&gt;|=>|GT\b)", ">", plain))
+    return re.sub(rf"^(?:{_FLAG})\s*(?=[<>≤≥])", "", plain)
+
+
+def _undecorated(
+    text: str, is_suffix: Callable[[str], object], *, censored: bool
+) -> tuple[str, str, int] | None:
+    """The bare number in a text such as ``1,435.2 ng/L H``, its unit and its kind."""
+    parts = _DECORATED.fullmatch(text)
+    if not parts:
+        return None
+    unit = parts[2] if parts[2] and is_suffix(parts[2]) else ""
+    # A limit is often followed by advice, as in ">30, dilution on request".
+    if parts[2] != unit and not (censored and re.fullmatch(r"\W*[^\W\d]{2}[^\d/]*", parts[2])):
+        return None
+    digits = re.sub(r"^(-?)(?=[.,])", r"\g<1>0", parts[1].rstrip(".,"))
+    if re.fullmatch(_PLAIN, digits, re.IGNORECASE):
+        return digits, unit, _SILENT
+    grouped = re.fullmatch(r"-?[1-9]\d{0,2}([\s'’.,])\d{3}(?:\1\d{3})*(?:([.,])\d+)?", digits)
+    if not grouped or grouped[1] == grouped[2]:
+        return None
+    mark = grouped[2] or _OTHER_MARK.get(grouped[1])
+    return digits.replace(grouped[1], ""), unit, _SURE[mark] if mark else _SILENT

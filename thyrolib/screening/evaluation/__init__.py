@@ -1,0 +1,1 @@
+"""How well a model screens, and the experiments of Hu 2022."""

@@ -1,0 +1,124 @@
+"""Scaling and imputation. Both are fitted on training rows only."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from thyrolib.compiling import compiled
+from thyrolib.screening.learning.rows import Floats
+
+NEIGHBOURS = 3
+# More donors than this add little, and would make the time grow with the square of the rows.
+_MOST_DONORS = 5_000
+_EXTREME_SDS = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Takes the logarithm of skewed columns, then standardises and trims every column.
+
+    The logarithm is of the value plus ``offset``, so that a result of 0 is usable. An offset of 0
+    marks a column that is left linear. Saved screeners depend on `apply` staying as it is.
+    """
+
+    offset: Floats
+    mean: Floats
+    sd: Floats
+
+    @classmethod
+    def fit(cls, values: Floats) -> Self:
+        """Learn from values that may hold NaN."""
+        return cls(*np.array([_fit_column(column) for column in values.T]).T)
+
+    def apply(self, values: Floats) -> Floats:
+        """Scale values. NaN stays NaN."""
+        logged = self.offset > 0
+        values = values.copy()
+        values[:, logged] = np.log(values[:, logged].clip(min=0) + self.offset[logged])
+        return ((values - self.mean) / self.sd).clip(-_EXTREME_SDS, _EXTREME_SDS)
+
+
+def _fit_column(column: Floats) -> tuple[float, float, float]:
+    known = column[~np.isnan(column)]
+    if known.size == 0 or known.min() == known.max():
+        return 0.0, known[0] if known.size else 0.0, 1.0
+    if known.min() >= 0:
+        offset = float(np.median(known[known > 0])) / 20
+        logged = np.log(known + offset)
+        if _skewness(logged) < 0.99 * _skewness(known):
+            return offset, logged.mean(), logged.std()
+    return 0.0, known.mean(), known.std()
+
+
+def _skewness(values: Floats) -> float:
+    z = (values - values.mean()) / values.std()
+    return abs(float(np.mean(z * z * z))) + 1e-9
+
+
+def impute_by_neighbours(scaled: Floats, donors: Floats) -> Floats:
+    """Fill each gap with the mean of the three nearest donors that have that test.
+
+    This is scikit-learn's ``KNNImputer``, which would take most of a cross-validation's time. A
+    gap that no donor can fill gets 0, the training mean.
+    """
+    if len(donors) > _MOST_DONORS:
+        donors = donors[np.random.default_rng(0).choice(len(donors), _MOST_DONORS, replace=False)]
+    by_test = np.ascontiguousarray(donors.T, dtype=np.float32)
+    known = (~np.isnan(by_test)).astype(np.float32)
+    return _impute(np.ascontiguousarray(scaled), np.nan_to_num(by_test), known)
+
+
+@compiled(error_model="numpy")
+def _impute(rows: Floats, donors: np.ndarray, known: np.ndarray) -> Floats:
+    filled = rows.copy()
+    n_donors = donors.shape[1]
+    for row in filled:
+        missing = np.isnan(row)
+        if not missing.any():
+            continue
+        squares, shared = np.zeros(n_donors, np.float32), np.zeros(n_donors, np.float32)
+        for test in np.flatnonzero(~missing):
+            value = np.float32(row[test])
+            for donor in range(n_donors):
+                gap = value - donors[test, donor]
+                squares[donor] += known[test, donor] * gap * gap
+                shared[donor] += known[test, donor]
+        distance = squares / shared  # NaN, and so never nearest, when no test is shared
+        for test in np.flatnonzero(missing):
+            row[test] = _mean_of_nearest(distance, donors[test], known[test])
+    return filled
+
+
+@compiled()
+def _mean_of_nearest(distance: np.ndarray, values: np.ndarray, known: np.ndarray) -> float:
+    nearest, gifts = np.full(NEIGHBOURS, np.inf, np.float32), np.zeros(NEIGHBOURS)
+    farthest, limit = 0, nearest[0]
+    for donor in range(distance.size):
+        if distance[donor] < limit and known[donor]:
+            nearest[farthest], gifts[farthest] = distance[donor], values[donor]
+            farthest = int(nearest.argmax())
+            limit = nearest[farthest]
+    return gifts.sum() / max(np.isfinite(nearest).sum(), 1)
+
+
+def correlations(scaled: Floats) -> Floats:
+    """What `impute_by_regression` needs to know, shrunk a little since some tests are redundant."""
+    filled = np.nan_to_num(scaled)
+    matrix = 0.98 * filled.T @ filled / len(filled)
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+def impute_by_regression(scaled: Floats, correlation: Floats) -> Floats:
+    """Fill each gap with its linear prediction from the row's other tests. It needs no donors."""
+    filled, missing = scaled.copy(), np.isnan(scaled)
+    incomplete = np.flatnonzero(missing.any(axis=1))
+    patterns = pd.DataFrame(np.packbits(missing[incomplete], axis=1))
+    for positions in patterns.groupby(list(patterns)).indices.values():
+        rows = incomplete[positions]
+        gaps = missing[rows[0]]
+        weights = np.linalg.solve(correlation[~gaps][:, ~gaps], correlation[~gaps][:, gaps])
+        filled[np.ix_(rows, gaps)] = scaled[np.ix_(rows, ~gaps)] @ weights
+    return filled

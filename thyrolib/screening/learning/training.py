@@ -1,0 +1,114 @@
+"""Fit a model, then calibrate it and choose its threshold on predictions held out from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+from threadpoolctl import threadpool_limits
+
+from thyrolib import metrics
+from thyrolib.errors import InputError
+from thyrolib.screening.learning.models import CANDIDATES, DRAFTS, Model
+from thyrolib.screening.learning.rows import Flags, Floats, Integers, Rows
+
+INNER_FOLDS = 3
+# Once this many patients of each class are held out, more fits would barely move the threshold.
+_ENOUGH_HELD_OUT = 200
+# A weak pull towards 1 keeps the slope finite when the classes separate, and the floor keeps a
+# useless model from being turned upside down.
+_SLOPE_PULL, _LEAST_SLOPE = 0.25, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model whose score is a log likelihood ratio, and so holds at any prevalence."""
+
+    model: Model
+    intercept: float
+    slope: float
+    threshold: float
+
+    def score(self, values: Floats) -> Floats:
+        """The log-odds of disease minus the log-odds of its prevalence."""
+        return self.intercept + self.slope * self.model.score(values)
+
+
+def risk(score: Floats | float, prevalence: float) -> Floats:
+    """Turn a log likelihood ratio into a risk, by Bayes' rule."""
+    return special.expit(score + special.logit(prevalence))
+
+
+def assign_folds(rows: Rows, folds: int, seed: int, preferred: Flags | None = None) -> Integers:
+    """Deal whole patients to folds, so that each gets its share of both classes.
+
+    scikit-learn's ``StratifiedGroupKFold`` takes seconds on these sizes, and may leave a fold
+    without a case. ``preferred`` rows are spread evenly too.
+    """
+    patient = np.unique(rows.patient, return_inverse=True)[1]
+    visits = np.bincount(patient)
+    as_case = np.bincount(patient, rows.is_case)
+    # Patients seen in both classes are dealt between those of one class, so the deal of either
+    # class is unbroken.
+    kind = (as_case > 0).astype(int) + (as_case == visits)
+    is_preferred = np.bincount(patient, preferred) > 0
+    order = np.lexsort((np.random.default_rng(seed).random(visits.size), is_preferred, kind))
+    return (np.argsort(order) % folds)[patient]
+
+
+def train(rows: Rows, model: str, seed: int) -> Trained:
+    """Learn from complete, scaled rows."""
+    rows.require_patients(
+        INNER_FOLDS, "a threshold needs in the training rows", "Gather more, or use more folds."
+    )
+    if not np.ptp(rows.values, axis=0).any():
+        raise InputError("features must vary, but every training row is the same. Add other tests.")
+    # One thread, so that sums are taken in the same order on any machine or worker.
+    with threadpool_limits(1, "blas"):
+        scores, is_case = _held_out_scores(rows, model, seed)
+        best = int(np.argmax([metrics.auc(each, is_case).value for each in scores]))
+        fitted = CANDIDATES[model][best](rows.values, rows.is_case, seed)
+    intercept, slope = fit_line(scores[best], is_case, pull=_SLOPE_PULL, least=_LEAST_SLOPE)
+    intercept -= special.logit(is_case.mean())
+    held_out = intercept + slope * scores[best]
+    highest_negative = metrics.youden_threshold(held_out, is_case)
+    lowest_positive = held_out[held_out > highest_negative].min(initial=held_out.max())
+    return Trained(fitted, float(intercept), slope, float(highest_negative + lowest_positive) / 2)
+
+
+def _held_out_scores(rows: Rows, model: str, seed: int) -> tuple[Floats, Flags]:
+    """Each candidate's scores for patients that it was not fitted to, and their labels."""
+    fold = assign_folds(rows, INNER_FOLDS, seed)
+    scores = np.empty((len(DRAFTS[model]), fold.size))
+    for number in range(INNER_FOLDS):
+        inner = rows.take(fold != number)
+        for position, fit in enumerate(DRAFTS[model]):
+            fitted = fit(inner.values, inner.is_case, seed)
+            scores[position, fold == number] = fitted.score(rows.values[fold == number])
+        scored = fold <= number
+        classes = (scored & rows.is_case, scored & ~rows.is_case)
+        if min(np.unique(rows.patient[each]).size for each in classes) >= _ENOUGH_HELD_OUT:
+            break
+    return scores[:, scored], rows.is_case[scored]
+
+
+def fit_line(
+    score: Floats, is_case: Flags, *, pull: float = 0.0, least: float = -np.inf
+) -> tuple[float, float]:
+    """The intercept and slope of a logistic regression on one score.
+
+    ``pull`` is the precision of a normal prior on the slope, centred on 1; ``least`` is its floor.
+    """
+    centre = score.mean()
+    centred = score - centre
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        log_odds = line[0] + line[1] * centred
+        error = special.expit(log_odds) - is_case
+        value = np.logaddexp(0, log_odds).sum() - log_odds[is_case].sum()
+        gradient = np.array([error.sum(), (error * centred).sum() + pull * (line[1] - 1)])
+        return value + pull * (line[1] - 1) ** 2 / 2, gradient
+
+    start = [special.logit(is_case.mean()), 1.0]
+    bounds = [(-np.inf, np.inf), (least, np.inf)]
+    level, slope = optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
+    return float(level - slope * centre), float(slope)

@@ -1,0 +1,1 @@
+"""A trained screener: using, explaining and storing it."""

@@ -1,0 +1,62 @@
+"""Whether new results are on the scale that a screener was trained on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from thyrolib.formatting import number
+from thyrolib.screening.learning.rows import Flags, Floats
+
+_FEWEST_FOR_A_MEDIAN = 10
+
+
+@dataclass(frozen=True)
+class Plausible:
+    """What one test looked like in training. The limits are rounded, so they are nobody's result.
+
+    ``spread`` is a robust SD of the logarithm; 0 means that the median is not to be compared.
+    """
+
+    low: float
+    high: float
+    median: float
+    spread: float
+    whole_numbers: bool
+
+    @classmethod
+    def fit(cls, column: Floats) -> Self:
+        """Learn from values that may hold NaN."""
+        known = column[~np.isnan(column)]
+        least, lower, median, upper, most = np.quantile(known, [0, 0.25, 0.5, 0.75, 1]).tolist()
+        if np.unique(known).size <= 2 and np.isin(known, [0, 1, 2]).all():
+            return cls(min(least, most - 1), max(most, 1), median, 0.0, whole_numbers=True)
+        if least < 0:
+            low, high = 2 * least - most, 2 * most - least
+        else:
+            # Up to three times the extremes; less if they are already so far from the median that
+            # ordinary results in another unit would fit, as with creatinine on dialysis.
+            low = float(np.clip(median / 30, least / 3, least / 1.5))
+            high = float(np.clip(median * 30, most * 1.5, most * 3))
+        spread = np.log(upper / lower) / 1.349 if least >= 0 and lower > 0 else 0.0
+        low, high, median, spread = (float(f"{x:.2g}") for x in (low, high, median, spread))
+        return cls(low, high, median, spread, whole_numbers=False)
+
+    def outside(self, column: Floats) -> Flags:
+        """Which values are like nothing seen in training."""
+        fractional = self.whole_numbers & (column % 1 > 0)
+        return (column < self.low) | (column > self.high) | fractional
+
+    def shift(self, column: Floats) -> str | None:
+        """Describe a shift of the whole column beyond what disease and chance would explain."""
+        known = column[~np.isnan(column)]
+        if known.size < _FEWEST_FOR_A_MEDIAN or not self.spread:
+            return None
+        # Distinct values, so that copies of one patient do not count as evidence.
+        distinct = np.unique(known).size
+        by_disease = np.clip(3 * self.spread, np.log(1.3), np.log(2.2))
+        by_chance = 3 * self.spread / np.sqrt(distinct)
+        factor, median = np.exp(by_disease + by_chance), float(np.median(known))
+        if self.median / factor <= median <= self.median * factor:
+            return None
+        return f"its median is {number(median)}, against {self.median:g} in training"
