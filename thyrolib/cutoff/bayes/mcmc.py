@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -22,6 +22,7 @@ from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.errors import InputError
 from thyrolib.metrics import tails
+from thyrolib.pymc_setup import prepare_pymc
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -218,7 +219,7 @@ def sample_model(
         raise InputError(f'sampler must be "slice" or "nuts", but it is {sampler!r}. Use "slice".')
     # Tuning narrows the slice until it cannot reach another mode, so burn-in is just dropped.
     tuned = tune if sampler == "nuts" else 0
-    with _quiet(), model:
+    with _quiet(), _compiling(), model:
         import pymc as pm
 
         unset = [rv.name for rv, start in model.rvs_to_initial_values.items() if start is None]
@@ -266,9 +267,17 @@ def plot_diagnostics(
     return figure
 
 
+def _compiling() -> AbstractContextManager[Any]:
+    """Compile through Numba if there is no C++ compiler, where PyMC 5 would interpret the model."""
+    from pytensor import config
+
+    return nullcontext() if config.cxx else config.change_flags(mode="NUMBA")
+
+
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Hold back logs and warnings, which carry local paths. The result reports on the run."""
+    prepare_pymc()
     was_disabled_from = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
