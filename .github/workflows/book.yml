@@ -29,6 +29,16 @@ jobs:
         with:
           path: _build/html
 
+  lowest:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: make test-lowest
+
   publish:
     if: github.event_name == 'push'
     needs: test
