@@ -103,7 +103,7 @@ def test_repeated_headings_are_never_confused(save):
 
 @pytest.fixture
 def typed():
-    frame = pd.read_csv(io.StringIO(CLEAN), dtype=str, parse_dates=["date"])
+    frame = pd.read_csv(io.StringIO(CLEAN), dtype=str).astype({"date": "datetime64[s]"})
     frame["TSH (µIU/mL)"] = [0.435, "<0.01", 1.435, "haemolysed", 0]
     return frame
 
