@@ -18,7 +18,6 @@ from thyrolib.cli import build_parser, main
 from thyrolib.datasets import simulate_checkups
 from thyrolib.reading import names
 from thyrolib.report import tables
-from thyrolib.report.example import write_example_export
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "data" / "intervals_export.csv"
@@ -46,11 +45,6 @@ def test_the_untidy_example_needs_no_option_and_recovers_the_truth(tmp_path, cap
     assert hashlib.sha256(EXAMPLE.read_bytes()).hexdigest() in page
     assert "haemolysed" in page and "One result per patient" in page
     assert "Not fitted, TT3" in capsys.readouterr().out
-
-
-def test_the_example_is_what_its_function_writes(tmp_path):
-    write_example_export(tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_bytes().splitlines() == EXAMPLE.read_bytes().splitlines()
 
 
 def test_the_outputs_hold_no_ids_markup_formulas_or_addresses(tmp_path):

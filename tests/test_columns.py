@@ -34,7 +34,7 @@ def test_unrelated_indexes_are_paired_by_position():
 
 @pytest.mark.parametrize("function", PAIRED)
 @pytest.mark.parametrize(
-    "marker", [pd.to_datetime(MARKER, unit="D"), MARKER.astype(object).where(OUTCOME, "<3")]
+    "marker", [pd.to_datetime(MARKER, unit="D"), MARKER.astype(object).where(OUTCOME, "low")]
 )
 def test_dates_and_text_are_not_numbers(function, marker):
     with pytest.raises(InputError, match="numbers|numeric"):

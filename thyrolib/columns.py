@@ -1,7 +1,6 @@
-"""Checks on the columns and counts that the three studies and the metrics are given."""
+"""Checks on the columns that the three studies and the metrics are given."""
 
 from itertools import combinations
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -9,20 +8,36 @@ from numpy.typing import ArrayLike, NDArray
 
 from thyrolib.errors import InputError
 
+OLDEST_AGE = 120
 
-def as_floats(column: ArrayLike, rule: str, remedy: str) -> NDArray[np.float64]:
-    """One column as floats, with NaN where missing. Text and dates are refused by ``rule``."""
+
+def as_column(column: ArrayLike, rule: str) -> pd.Series:
+    """Anything with one dimension, as a Series."""
     if np.ndim(column) != 1:
         raise InputError(f"{rule} in one column, but its shape is {np.shape(column)}. Select one.")
     given = column if isinstance(column, pd.Series) else pd.Series(column)
+    if isinstance(given.dtype, pd.CategoricalDtype) and given.cat.categories.dtype.kind == "f":
+        return given.astype(given.cat.categories.dtype)
+    return given
+
+
+def as_floats(column: ArrayLike, rule: str, remedy: str) -> NDArray[np.float64]:
+    """One column as floats, with NaN where missing or blank. Words and dates are refused."""
+    given = as_column(column, rule)
     if given.dtype.kind not in "biuf":
-        numbers = pd.to_numeric(given.astype(object), errors="coerce")
-        if len(unreadable := given[numbers.isna() & given.notna()]):
+        cells = given.astype(object).map(
+            lambda cell: str(cell) if type(cell) is np.float32 else cell
+        )
+        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+        unreadable = given[numbers.isna() & given.notna()]
+        if len(unreadable := unreadable[unreadable.astype(str).str.strip() != ""]):
             raise InputError(f"{rule}, but it holds {unreadable.iloc[0]!r}. {remedy}")
         given = numbers
     if given.dtype.kind == "f" and given.dtype.itemsize == 4:
         # Widened as it is, 1.7 becomes 1.70000005, which lies above a limit of 1.7.
-        distinct, position = np.unique(given.to_numpy("f4", na_value=np.nan), return_inverse=True)
+        position, distinct = pd.factorize(
+            given.to_numpy("f4", na_value=np.nan), use_na_sentinel=False
+        )
         return distinct.astype(str).astype(float)[position]
     return given.to_numpy(dtype=float, na_value=np.nan)
 
@@ -65,13 +80,4 @@ def require_one_kind_of_id(ids: ArrayLike, argument: str) -> None:
         raise InputError(
             f"{argument} must be all numbers or all text, but there are both, such as "
             f"{kinds[False]} and {kinds[True]!r}. Read the ids as text everywhere."
-        )
-
-
-def require_count(value: int, least: int, argument: str) -> None:
-    """Refuse anything but a whole number from ``least`` up."""
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(
-            f"{argument} must be a whole number of at least {least}, but it is {value!r}. "
-            "Change it, or leave it at its default."
         )

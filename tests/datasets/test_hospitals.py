@@ -1,12 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from thyrolib import InputError
 from thyrolib.datasets import simulate_hospitals
-from thyrolib.datasets.screening_export import simulate_screening_export
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +67,3 @@ def test_site_differences_can_be_turned_off(records):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         simulate_hospitals(**options)
-
-
-def test_the_example_export_is_what_its_function_makes():
-    path = Path(__file__).parents[2] / "data" / "screening_export.csv"
-    assert path.read_text(encoding="utf-8") == simulate_screening_export()

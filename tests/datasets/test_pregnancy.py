@@ -1,11 +1,8 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from thyrolib import InputError, metrics
 from thyrolib.datasets import simulate_pregnancies
-from thyrolib.datasets.pregnancy import simulate_cutoff_export
 
 
 def columns_of_table_1(women):
@@ -67,8 +64,3 @@ def test_seeded():
 def test_unknown_association():
     with pytest.raises(InputError, match="association"):
         simulate_pregnancies(association="weak")
-
-
-def test_the_example_export_is_what_its_function_makes():
-    stored = Path(__file__).parents[2] / "data" / "cutoff_export.csv"
-    assert stored.read_text(encoding="utf-8") == simulate_cutoff_export()

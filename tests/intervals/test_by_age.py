@@ -70,7 +70,7 @@ def test_censored_limit_one_sided_limit_and_missing_rows(results):
     [
         (lambda ages: ages[1:], "one entry per value"),
         (lambda ages: np.append(ages[1:], 999), "between 0 and 120"),
-        (lambda ages: ages.astype(str), "numbers of years"),
+        (lambda ages: np.full(len(ages), "adult"), "numbers of years"),
         (lambda ages: np.where(ages < 50, 30, 60), "too few ages"),
         (lambda ages: np.where(ages < 20, ages, np.nan), "Too few results"),
     ],

@@ -10,7 +10,7 @@ import pytest
 
 from thyrolib import InputError
 from thyrolib.reading import read_table
-from thyrolib.reading.files import delimited
+from thyrolib.reading.files import delimited, parser
 from thyrolib.reading.files import formats as files
 
 CLEAN = """id,name,sex,date,TSH (µIU/mL),ward
@@ -220,3 +220,17 @@ def test_nhanes_reads_as_pandas_does_but_with_true_zeros(shared):
     found = read_table(path).numbers("LBDBANO").values
     np.testing.assert_allclose(found, expected, atol=1e-70)
     assert (found == 0).sum() == (expected < 1e-70).sum() > 0
+
+
+def test_rows_of_any_length_keep_their_order_across_blocks(save, monkeypatch):
+    monkeypatch.setattr(parser, "_BLOCK_BYTES", 256)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 100)
+    ends = np.random.default_rng(0).choice(["", ",x", ",x,,", ',"a\nb, c"', "\n"], 3000)
+    table = read_table(save("id,TSH,note\n" + "".join(f"{n},1.5{e}\n" for n, e in enumerate(ends))))
+    assert table.numbers("id").values.tolist() == list(range(3000))
+    assert table.text("note").notna().tolist() == ["," in end for end in ends]
+
+
+def test_an_open_quote_that_a_later_one_closes_is_refused(save):
+    with pytest.raises(InputError, match="quotation mark"):
+        read_table(save(CLEAN.replace(",A", ',"A').replace(",C", ',"C"')))

@@ -25,7 +25,7 @@ g,2020-01-01,30,no,2,1.2,haemolysed
 ,2020-01-01,30,no,2,1.2,18
 """
     cohort = cohort_of(tmp_path, text, treated=np.arange(9) == 3)
-    assert cohort.exclusions.tolist() == [9] + 9 * [1]
+    assert cohort.exclusions.tolist() == [9, 1, 1, 1, 0] + 6 * [1]
     assert cohort.features.to_numpy().tolist() == [[12, 40]]
     assert cohort.state.tolist() == ["hyperthyroid"]
 

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from thyrolib import metrics
-from thyrolib.columns import require_count
 from thyrolib.cutoff.bayes.evidence import Evidence
 from thyrolib.cutoff.bayes.exact import posterior_of
 from thyrolib.cutoff.sample import Direction, Sample
+from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
+from thyrolib.seeds import generator, seed_sequence
 
 Criterion = Literal["Youden", "PSI"]
 
@@ -82,7 +83,7 @@ class ClassicalCutoff:
         tally = self.sample.tally
         batch = max(_COUNTS_PER_TASK // tally.values.size, 1)
         sizes = np.diff([*range(0, resamples, batch), resamples])
-        tasks = zip(sizes, np.random.SeedSequence(seed).spawn(sizes.size), strict=True)
+        tasks = zip(sizes, seed_sequence(seed).spawn(sizes.size), strict=True)
         draw = partial(_resampled_optima, tally, self.criterion)
         optima = np.concatenate(run_tasks(draw, tasks, label="Bootstrap"))
         low = np.quantile(optima, probabilities[0], axis=0, method="lower")
@@ -146,7 +147,7 @@ def _resampled_optima(
 ) -> NDArray[np.float64]:
     size, seed = task
     cells = np.concatenate([tally.events, tally.non_events])
-    counts = np.random.default_rng(seed).multinomial(cells.sum(), cells / cells.sum(), size)
+    counts = generator(seed).multinomial(cells.sum(), cells / cells.sum(), size)
     events, non_events = np.hsplit(counts, 2)
     varies = np.count_nonzero(events + non_events, axis=1) > 1
     usable = varies & events.any(axis=1) & non_events.any(axis=1)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.censoring import ABOVE, BELOW, MEASURED
-from thyrolib.columns import as_floats, as_outcomes, require_aligned, require_one_kind_of_id
+from thyrolib.censoring import ABOVE, BELOW, MEASURED, Results
+from thyrolib.columns import as_outcomes, require_aligned, require_one_kind_of_id
 from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.errors import InputError
+from thyrolib.exclusions import Exclusions
 
 _MARGIN = 5  # measured results between a limit and the cutoff
 
@@ -20,17 +21,7 @@ def place_censored(values: ArrayLike, censoring: ArrayLike) -> NDArray[np.float6
     A cutoff asks only which side of it a result lies on, so this is exact for any cutoff between
     the limits. The arguments are those of `thyrolib.reading.Numbers`.
     """
-    limits = as_floats(values, "values must hold numbers", "Give <0.01 as 0.01, with censoring -1.")
-    side = np.asarray(censoring)
-    is_coded = side.dtype.kind in "iuf" and np.isin(side, [BELOW, MEASURED, ABOVE]).all()
-    if not is_coded or side.shape not in ((), limits.shape):
-        raise InputError(
-            f"censoring must give a side for each of the {limits.size} values, but it has "
-            f"{side.size}, such as {pd.unique(side.ravel())[:4].tolist()}. Code a result below "
-            "its limit as -1, a measured one as 0 and one above its limit as 1."
-        )
-    require_aligned(values=values, censoring=censoring)
-    return np.where(side == MEASURED, limits, np.nextafter(limits, np.copysign(np.inf, side)))
+    return Results.of(values, "values", censoring=censoring).placed()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,39 +82,38 @@ def prepare_cohort(
     """
     columns = {"outcome": as_outcomes(outcome), "id": patient_ids, "date": dates}
     given = {name: np.asarray(column) for name, column in columns.items() if column is not None}
-    marker = place_censored(values, censoring)
+    results = Results.of(values, "values", censoring=censoring)
+    marker = results.placed()
     if any(column.shape != marker.shape for column in given.values()):
         lengths = {"values": marker.size} | {name: column.size for name, column in given.items()}
         raise InputError(f"Columns must have equal lengths, not {lengths}. Take all from one file.")
     require_aligned(
         values=values, outcome=outcome, censoring=censoring, patient_ids=patient_ids, dates=dates
     )
-    side = np.broadcast_to(np.asarray(censoring), marker.shape)
-    rows = pd.DataFrame({"marker": marker, "censoring": side, **given})
-    if dates is not None:
-        if texts := [date for date in rows["date"].unique() if isinstance(date, str)]:
-            raise InputError(
-                f"dates must be dates or numbers, but it holds the text {texts[0]!r}, which would "
-                "be sorted by its letters. Convert it with pandas.to_datetime."
-            )
-        rows = rows.sort_values("date", kind="stable")
-    measured = rows.dropna(subset="marker")
-    kept = complete = measured.dropna(subset="outcome")
+    rows = pd.DataFrame({"marker": marker, "censoring": results.censoring, **given})
+    exclusions = Exclusions(len(rows))
+    exclusions.remove("No numeric result", rows["marker"].isna())
+    exclusions.remove("Outcome not known", rows["outcome"].isna())
+    patients = np.full(len(rows), -1)
     if patient_ids is not None:
         require_one_kind_of_id(patient_ids, "patient_ids")
-        kept = complete[complete["id"].isna() | ~complete["id"].duplicated()]
-    exclusions = {
-        "Rows read": len(rows),
-        "No numeric result": len(rows) - len(measured),
-        "Outcome not known": len(measured) - len(complete),
-        "Later rows of the same patient": len(complete) - len(kept),
-        "People analysed": len(kept),
-    }
+        patients = pd.factorize(rows["id"])[0]
+    order = None if dates is None else _date_order(rows["date"])
+    exclusions.remove_repeats("Later rows of the same patient", patients, order)
     # In a fixed order, so that a seeded split does not depend on how the file was sorted.
-    kept = kept.sort_values(["marker", "outcome"])
+    kept = rows[exclusions.kept].sort_values(["marker", "outcome"])
     return Cohort(
         marker=kept["marker"].to_numpy(),
         outcome=kept["outcome"].to_numpy(),
         censoring=kept["censoring"].to_numpy(np.int8),
-        exclusions=pd.Series(exclusions, name="Rows"),
+        exclusions=exclusions.table(first="Rows read", last="People analysed", name="Rows"),
     )
+
+
+def _date_order(dates: pd.Series) -> NDArray[np.float64]:
+    if texts := [date for date in dates.unique() if isinstance(date, str)]:
+        raise InputError(
+            f"dates must be dates or numbers, but it holds the text {texts[0]!r}, which would "
+            "be sorted by its letters. Convert it with pandas.to_datetime."
+        )
+    return dates.rank().to_numpy(float)

@@ -6,7 +6,6 @@ from numbers import Real
 
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from thyrolib import metrics
 from thyrolib.cutoff.sample import Direction, Sample
@@ -87,12 +86,13 @@ def risk_table(
 
 def wilson(part: int, rest: int, level: float = 0.95) -> Estimate:
     """A proportion and its Wilson interval; NaN for a proportion of nobody."""
-    z, n = ndtri(metrics.tails(level)[1]), part + rest
+    from statsmodels.stats.proportion import proportion_confint  # slow to import
+
+    alpha, n = 2 * metrics.tails(level)[0], part + rest
     if not n:
         return math.nan, math.nan, math.nan
-    margin = z * math.sqrt(part * rest / n + z**2 / 4)
-    low, high = ((part + z**2 / 2 + side * margin) / (n + z**2) for side in (-1, 1))
-    return part / n, low if part else 0.0, high if rest else 1.0
+    low, high = proportion_confint(part, n, alpha, method="wilson")
+    return part / n, float(low) if part else 0.0, float(high) if rest else 1.0
 
 
 def _lowest_ratio(numerator: Estimate, denominator: Estimate) -> float:

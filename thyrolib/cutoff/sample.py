@@ -6,7 +6,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.columns import as_floats, as_outcomes, require_aligned
+from thyrolib.censoring import Results
+from thyrolib.columns import as_outcomes, require_aligned
 from thyrolib.errors import InputError
 from thyrolib.metrics import Tally
 
@@ -34,11 +35,7 @@ class Sample:
                 f'direction must be "high" or "low", but it is {direction!r}. '
                 "Name the end of the marker at which the risk is expected."
             )
-        markers = as_floats(
-            marker,
-            "marker must hold numbers",
-            "Results such as <0.01 need thyrolib.cutoff.place_censored first.",
-        )
+        markers = Results.of(marker, "marker").placed()
         outcomes = as_outcomes(outcome)
         if len(markers) != len(outcomes):
             raise InputError(
@@ -52,11 +49,6 @@ class Sample:
             raise InputError(
                 f"marker and outcome must both be known in some rows, but none of {complete.size} "
                 "is complete. Check that the right columns were given."
-            )
-        if np.isinf(values).any():
-            raise InputError(
-                f"marker must be finite, but {np.isinf(values).sum()} values are infinite. "
-                "Replace them with the assay's limit."
             )
         tally = Tally.of(values if direction == "high" else -values, events)
         if tally.values.size == 1:

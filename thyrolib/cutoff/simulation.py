@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import entr, expit
 
-from thyrolib.columns import require_count
 from thyrolib.cutoff.bayes.exact import PARAMETERS, exact_posterior
 from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.classical import psi_cutoff, youden_cutoff
 from thyrolib.errors import InputError
+from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
+from thyrolib.seeds import generator, seed_sequence
 
 # The population: log-normal TSH with a median of 1.6 mIU/L, to two decimals, up to 10.
 _TSH = np.arange(1, 1001) / 100
@@ -36,7 +37,7 @@ def simulate_scenario(scenario: str, *, size: int = 1538, seed: int = 0) -> pd.D
     """
     if scenario not in _RISKS:
         raise InputError(f"scenario must be one of {list(_RISKS)}, not {scenario!r}. Choose one.")
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     rows = rng.choice(_TSH.size, size, p=_SHARE)
     return pd.DataFrame({"tsh": _TSH[rows], "preterm": rng.random(size) < _RISKS[scenario][rows]})
 
@@ -66,7 +67,7 @@ def simulation_study(
     """
     require_count(repeats, 1, "repeats")
     cells = list(product(_RISKS, sizes, range(repeats)))
-    seeds = np.random.SeedSequence(seed).generate_state(len(cells)).tolist()
+    seeds = seed_sequence(seed).generate_state(len(cells)).tolist()
     analyse = partial(_analyse_cohort, prior, resamples)
     results = run_tasks(analyse, zip(cells, seeds, strict=True), label="Cohorts")
     rows = pd.DataFrame([row for result in results for row in result])
@@ -134,13 +135,13 @@ def prior_coverage(
     """
     require_count(repeats, 1, "repeats")
     require_count(size, 2, "size")
-    seeds = np.random.SeedSequence(seed).spawn(repeats)
+    seeds = seed_sequence(seed).spawn(repeats)
     covered = run_tasks(partial(_covers_truth, prior, size), seeds, label="Cohorts")
     return pd.Series(np.mean(covered, axis=0), PARAMETERS)
 
 
 def _covers_truth(prior: Prior, size: int, seed: np.random.SeedSequence) -> NDArray[np.bool_]:
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     marker = rng.choice(_TSH, size, p=_SHARE)
     outcome = np.zeros(size, dtype=bool)
     # Selecting on the data alone, as this does, leaves a posterior's coverage unchanged.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.cutoff.classical import ClassicalCutoff
-from thyrolib.formatting import number
+from thyrolib.formatting import number, with_interval
 
 _FINDINGS = {
     "step": "A step",
@@ -20,9 +20,9 @@ _FINDINGS = {
 
 def with_intervals(summary: pd.DataFrame, *, digits: int = 3) -> pd.Series:
     """Write each row of a summary as "estimate (low to high)"."""
+    rows = summary.iloc[:, :3].to_numpy()
     texts = [
-        "{} ({} to {})".format(*(number(value, digits) for value in row))
-        for row in summary.iloc[:, :3].to_numpy()
+        with_interval(estimate, low, high, digits, between=" to ") for estimate, low, high in rows
     ]
     return pd.Series(texts, summary.index, name="Estimate (95% interval)")
 

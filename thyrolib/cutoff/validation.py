@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from thyrolib import metrics
-from thyrolib.columns import require_count
 from thyrolib.cutoff.bayes.evidence import Evidence
 from thyrolib.cutoff.bayes.exact import ExactPosterior, exact_posterior
 from thyrolib.cutoff.bayes.logistic import LogisticPosterior, logistic_posterior
@@ -16,7 +15,9 @@ from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.risks import RiskTable, risk_table
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.errors import InputError
+from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
+from thyrolib.seeds import generator
 
 _RESAMPLES = 10_000
 
@@ -104,7 +105,7 @@ def validate(
     """
     require_count(folds, 2, "folds")
     sample = Sample.of(marker, outcome, direction)
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     fold = _assign_folds(sample.outcome, training_share, folds, rng)
     train, test = fold < 0, fold >= 0
     training = exact_posterior(

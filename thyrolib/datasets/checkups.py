@@ -13,7 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 
-from thyrolib.errors import InputError
+from thyrolib.options import require_count
+from thyrolib.seeds import generator
 
 Floats = NDArray[np.float64]
 
@@ -109,9 +110,8 @@ def simulate_checkups(*, people: int = 20_000, seed: int = 0) -> CheckupCohort:
     Healthy results are Box-Cox normal within each sex and age, and do not depend on weight or blood
     pressure. Real results are less kind to the methods.
     """
-    if not (isinstance(people, int | np.integer) and people > 0):
-        raise InputError(f"people must be a positive whole number, got {people!r}.")
-    rng = np.random.default_rng(seed)
+    require_count(people, 1, "people")
+    rng = generator(seed)
     cohort = _people(rng, people)
     person = np.repeat(np.arange(people), np.minimum(rng.geometric(0.72, people), _YEARS))
     visits = cohort.iloc[person].reset_index(names="person")

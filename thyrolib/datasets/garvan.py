@@ -1,12 +1,8 @@
 """Thyroid referrals to the Garvan Institute, Sydney, in the 1980s."""
 
-from pathlib import Path
-
 import pandas as pd
 
-# A wheel carries the file beside this module; a checkout has it in data/.
-_PACKAGED = Path(__file__).with_name("garvan.csv")
-_IN_CHECKOUT = Path(__file__).parents[2] / "data" / "garvan.csv"
+from thyrolib.bundled import bundled
 
 _HISTORY = [
     "on_thyroxine",
@@ -48,7 +44,7 @@ def load_garvan(*, keep_repeats: bool = False) -> pd.DataFrame:
     """
     flags_and_results = [name for test in _TESTS for name in (f"{test}_measured", test)]
     rows = pd.read_csv(
-        _PACKAGED if _PACKAGED.exists() else _IN_CHECKOUT,
+        bundled("garvan.csv"),
         names=["hypothyroid", "age", "sex", *_HISTORY, *flags_and_results],
         na_values="?",
         true_values=["t", "hypothyroid"],

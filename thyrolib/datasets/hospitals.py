@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from thyrolib.errors import InputError
+from thyrolib.seeds import generator
 
 
 class _Site(NamedTuple):
@@ -131,7 +132,7 @@ def simulate_hospitals(
             "scale must be at least 0.001 and site_differences between 0 and 1, but they are "
             f"{scale} and {site_differences}. Leave both at 1 for the paper's design."
         )
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     sites = pd.DataFrame(_SITES.values(), index=list(_SITES))
     for column in ("other_illness", "missing"):
         sites[column] += (1 - site_differences) * (sites.loc["Hidaka", column] - sites[column])
@@ -239,7 +240,7 @@ def _routine_tests(
     traits = np.column_stack([_noise(visits, rng) for _ in range(3)])
     site = visits["site"].cat.codes.to_numpy()
     # The laboratories' biases belong to the hospitals, so they are the same for every seed.
-    biases = site_differences * np.random.default_rng(0).normal(size=(len(_ANALYTES), len(_SITES)))
+    biases = site_differences * generator(0).normal(size=(len(_ANALYTES), len(_SITES)))
     widening = 1 + 0.2 * visits["illness"].to_numpy()
     tests = {}
     for (name, test), bias in zip(_ANALYTES.items(), biases, strict=True):

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special, stats
 
+from thyrolib.seeds import generator
+
 HEALTHY_SHAPES = ("gamma", "heavy-tailed", "two groups", "Box-Cox", "log-normal")
 DISEASE_SHAPES = ("log-normal", "heavy-tailed", "onset", "graded")
 
@@ -54,7 +56,7 @@ def simulate_mixture(seed: int, *, n: int | None = None) -> SimulatedMixture:
     tail from an onset inside the healthy range, or healthy values moved by a graded severity.
     There are 500 to 100,000 results, with 8 to 300 rounding steps across the interval.
     """
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     healthy_shape, disease_shape = str(rng.choice(HEALTHY_SHAPES)), str(rng.choice(DISEASE_SHAPES))
     size = round(_log_uniform(rng, 500, 100_000))
     size = size if n is None else n

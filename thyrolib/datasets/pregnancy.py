@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from thyrolib.errors import InputError
+from thyrolib.seeds import generator
 
 Quantiles = dict[float, float]
 
@@ -106,7 +107,7 @@ def simulate_pregnancies(
     """
     if association not in ("table3", "none"):
         raise InputError(f'association must be "table3" or "none", not {association!r}. Give one.')
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     groups = [_women(g, rng) for g in (_NEGATIVE_SUFFICIENT, _POSITIVE_INSUFFICIENT, _OTHERS)]
     order = rng.permutation(sum(map(len, groups)))
     if association == "none":
@@ -172,41 +173,3 @@ def _bell(
     for _ in range(20):
         values = (mean + sd * (values - values.mean()) / values.std(ddof=1)).clip(lowest)
     return rng.permutation(values).round(1)
-
-
-def simulate_cutoff_export(*, seed: int = 0) -> str:
-    """The text of ``data/cutoff_export.csv``: 1,200 simulated pregnancies, saved untidily.
-
-    TSH is log-normal with a median of 1.6 mIU/L, and the risk of preterm birth steps from 5% to 35%
-    above 3.5 mIU/L. The file has a title, semicolons, decimal commas, day-first dates, censored and
-    haemolysed results, several spellings of yes and no, unknown outcomes, and 60 later results.
-    """
-    rng, women, retested = np.random.default_rng(seed), 1200, 60
-    tsh = rng.lognormal(np.log(1.6), 0.7, women)
-    tsh[rng.choice(women, 14, replace=False)] = [0.001] * 12 + [150] * 2
-    preterm = rng.random(women) < np.where(tsh > 3.5, 0.35, 0.05)
-    answers = np.where(
-        preterm, rng.choice(["Yes", "yes", "Y"], women), rng.choice(["No", "no ", "N"], women)
-    )
-    answers = np.where(rng.random(women) < 0.02, rng.choice(["", "unknown"], women), answers)
-    days = rng.integers(365, size=women)
-
-    again = rng.choice(women, retested, replace=False)
-    who = np.append(np.arange(women), again)
-    tsh = np.append(tsh, tsh[again] * rng.lognormal(0, 0.3, retested))
-    dates = pd.Timestamp("2025-01-01") + pd.to_timedelta(np.append(days, days[again] + 42), "D")
-    results = np.select(
-        [rng.random(who.size) < 0.007, tsh < 0.01, tsh > 100],
-        ["haemolysed", "<0,01", "> 100"],
-        [f"{value:.2f}".replace(".", ",") for value in tsh],
-    )
-    rows = pd.DataFrame(
-        {
-            "Patient ID": [f"{number + 1:05}" for number in who],
-            "Sample date": dates.strftime("%d/%m/%Y"),
-            "TSH (mIU/L)": results,
-            "Preterm birth": answers[who],
-        }
-    )
-    title = "Antenatal thyroid audit (simulated data, no real patients);;;\n;;;\n"
-    return title + rows.to_csv(sep=";", index=False, lineterminator="\n")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from thyrolib.censoring import MEASURED
-from thyrolib.columns import require_aligned
+from thyrolib.columns import OLDEST_AGE, as_floats, require_aligned
 from thyrolib.errors import InputError
 from thyrolib.intervals import mixture
 from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
@@ -24,8 +24,8 @@ from thyrolib.intervals.mixture.bins import make_bins
 from thyrolib.intervals.mixture.fitting import MixtureModel, uncertainty_cautions
 from thyrolib.intervals.result import Percentiles
 from thyrolib.metrics import tails
+from thyrolib.seeds import generator
 
-_OLDEST = 120
 _FEWEST_GROUPS, _MOST_GROUPS, _RESULTS_PER_GROUP = 5, 50, 100
 
 
@@ -110,7 +110,7 @@ def estimate_by_age(
 
     # Hand the table's cells back to the rows by rank. Ties are shuffled from a fixed order, so that
     # neither age nor row order decides them.
-    rng = np.random.default_rng(0)
+    rng = generator(0)
     rows = rng.permutation(np.lexsort((years, numbers, sides)))
     years = years[rows[np.lexsort((sides[rows], numbers[rows]))]]
     cells = np.repeat(np.arange(len(table.values) + 2), _cell_counts(table))
@@ -135,14 +135,11 @@ def estimate_by_age(
 def _checked_ages(ages: ArrayLike, length: int) -> Floats:
     if np.shape(ages) != (length,):
         raise InputError(f"ages must have one entry per value ({length}), got {np.shape(ages)}.")
-    column = pd.Series(ages).infer_objects()
-    if column.dtype.kind not in "iuf":
-        raise InputError(f"ages must be numbers of years, got {column.dtype}. Convert them first.")
-    years = column.to_numpy(float, na_value=np.nan)
-    if (impossible := years[(years < 0) | (years > _OLDEST)]).size:
+    years = as_floats(ages, "ages must be numbers of years", "Convert them first.")
+    if (impossible := years[(years < 0) | (years > OLDEST_AGE)]).size:
         raise InputError(
-            f"ages must lie between 0 and {_OLDEST} years, got {impossible[0]:g}. Set codes for an "
-            "unknown age to NaN."
+            f"ages must lie between 0 and {OLDEST_AGE} years, got {impossible[0]:g}. Set codes "
+            "for an unknown age to NaN."
         )
     return years
 

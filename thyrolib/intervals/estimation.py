@@ -1,23 +1,49 @@
 """`estimate`: one way in to every method, with the checks that they share."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from thyrolib.censoring import BELOW, MEASURED
 from thyrolib.errors import InputError
+from thyrolib.intervals import (
+    bhattacharya,
+    em,
+    hoffmann,
+    kosmic,
+    mixture,
+    nonparametric,
+    parametric,
+    refiner,
+    robust,
+)
 from thyrolib.intervals.core.frequency import FrequencyTable
+from thyrolib.intervals.core.model import Model
 from thyrolib.intervals.core.rounding import even_out_precision, spike_excess
 from thyrolib.intervals.core.tabulation import tabulate
 from thyrolib.intervals.result import IntervalFit, Percentiles
+from thyrolib.options import require_choice
 
-INDIRECT_METHODS = ("hoffmann", "bhattacharya", "em", "kosmic", "refiner", "mixture")
-DIRECT_METHODS = ("parametric", "nonparametric", "robust")
+_Fit = Callable[..., Model]
+_INDIRECT: dict[str, _Fit] = {
+    "hoffmann": hoffmann.fit,
+    "bhattacharya": bhattacharya.fit,
+    "em": em.fit,
+    "kosmic": kosmic.fit,
+    "refiner": refiner.fit,
+    "mixture": mixture.fit,
+}
+_DIRECT: dict[str, _Fit] = {
+    "parametric": parametric.fit,
+    "nonparametric": nonparametric.fit,
+    "robust": robust.fit,
+}
+INDIRECT_METHODS, DIRECT_METHODS = tuple(_INDIRECT), tuple(_DIRECT)
 
 FEWEST_INDIRECT_RESULTS = 200
 ADVISED_INDIRECT_RESULTS = 1000
@@ -65,11 +91,8 @@ def estimate(
     >>> round(fit.lower, 1), round(fit.upper)
     (0.6, 4)
     """
-    if method not in INDIRECT_METHODS + DIRECT_METHODS:
-        raise InputError(
-            f"method must be one of {', '.join(INDIRECT_METHODS + DIRECT_METHODS)}, got {method!r}."
-        )
-    fit_table = import_module(f"thyrolib.intervals.{method}").fit
+    require_choice(method, INDIRECT_METHODS + DIRECT_METHODS, "method")
+    fit_table = (_INDIRECT | _DIRECT)[method]
     known = list(inspect.signature(fit_table).parameters)[1:]
     if unknown := sorted(set(options) - set(known)):
         raise InputError(
@@ -155,11 +178,13 @@ def check_for_indirect_method(table: FrequencyTable) -> Iterator[str]:
 
 
 def _limit_cautions(fit: IntervalFit) -> Iterator[str]:
-    limits = zip(("lower", "upper"), (fit.lower, fit.upper), fit.limit_texts(), strict=True)
+    limits = zip(
+        ("lower", "upper"), (fit.lower, fit.upper), fit.limit_texts(), fit.censoring, strict=True
+    )
     edges = fit.table.edges
-    for name, limit, text in limits:
-        if text[0] in "<>":
-            side = "below" if text[0] == "<" else "above"
+    for name, limit, text, censoring in limits:
+        if censoring != MEASURED:
+            side = "below" if censoring == BELOW else "above"
             yield f"The {name} limit lies {side} the assay's range ({text}), so it has no number."
         elif limit <= 0 or np.isinf(limit):
             yield f"The {name} limit is {text}, so the model does not describe that tail."

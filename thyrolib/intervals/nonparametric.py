@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.direct import check_sample, ranked
@@ -35,6 +34,8 @@ class NonparametricModel(Model):
         return limits
 
     def confidence_limits(self, shares: Floats, *, level: float, seed: int) -> Floats:
+        from scipy import stats  # slow to import
+
         n, tail = self.table.n, (1 - level) / 2
         ranks = stats.binom.ppf([tail, 1 - tail], n, shares[:, None]) + [0, 1]
         if ranks.min() < 1 or ranks.max() > n:

@@ -20,7 +20,7 @@ from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
 from thyrolib.intervals.core.tabulation import tabulate
 from thyrolib.intervals.result import IntervalFit
-from thyrolib.intervals.study.people import require_columns
+from thyrolib.tables import with_columns
 
 SDR_THRESHOLD = 0.4
 _LARGEST_RATIO_OF_SDS = 1.5
@@ -95,7 +95,7 @@ def cell_summaries(
     People whose result or cell is missing are left out.
     """
     keys = [by] if isinstance(by, str) else by
-    require_columns(people, [analyte, *keys])
+    people = with_columns(people, [analyte, *keys], "people")
     scores = pd.Series(gaussian_scores(people[analyte], power=power), index=people.index)
     grouped = scores.groupby([people[key] for key in keys], observed=True)
     return grouped.agg(n="count", mean="mean", sd="std").query("n > 0")

@@ -7,15 +7,18 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from thyrolib.columns import require_count
+from thyrolib.censoring import ABOVE, BELOW, MEASURED
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
 from thyrolib.intervals.core.frequency import Floats, FrequencyTable
 from thyrolib.intervals.core.model import BoxCoxModel, Model
 from thyrolib.metrics import tails
+from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
+from thyrolib.seeds import generator, seed_sequence
 
 Percentiles = tuple[float | None, float | None]
+FEWEST_RESAMPLES = 20
 
 
 @dataclass(frozen=True)
@@ -96,17 +99,25 @@ class IntervalFit:
         """Whether the fit is free of `cautions`."""
         return not self.cautions
 
+    @property
+    def censoring(self) -> tuple[int, int]:
+        """For each limit, -1 if it lies below the assay's range, 1 if above it and otherwise 0."""
+        below, above = self._limits < self.table.below_limit, self._limits > self.table.above_limit
+        lower, upper = np.select([below, above], [BELOW, ABOVE], MEASURED).tolist()
+        return lower, upper
+
     def limit_texts(self, *, digits: int = 3) -> tuple[str, str]:
         """Both limits for print: a number, ``<0.01`` or ``>100``, or "none" if not asked for."""
 
-        def text(limit: float) -> str:
-            if limit < self.table.below_limit:
+        def text(limit: float, censoring: int) -> str:
+            if censoring == BELOW:
                 return f"<{self.table.below_limit:g}"
-            if limit > self.table.above_limit:
+            if censoring == ABOVE:
                 return f">{self.table.above_limit:g}"
             return "none" if np.isnan(limit) else number(limit, digits)
 
-        return text(self._limits[0]), text(self._limits[1])
+        lower, upper = map(text, self._limits, self.censoring)
+        return lower, upper
 
     def confidence_interval(
         self, level: float = 0.90, *, resamples: int = 100, seed: int = 0
@@ -117,11 +128,12 @@ class IntervalFit:
         automatic choice included, on ``resamples`` bootstrap resamples and take percentiles.
         """
         low_tail, _ = tails(level)
-        require_count(resamples, 20, "resamples")
+        require_count(resamples, FEWEST_RESAMPLES, "resamples")
+        seeds = seed_sequence(seed)
         ends = self.model.confidence_limits(self._shares, level=level, seed=seed)
         failed = 0
         if ends is None:
-            ends, failed = self._bootstrap(low_tail, resamples, seed)
+            ends, failed = self._bootstrap(low_tail, seeds.spawn(resamples))
         else:
             resamples = 0
         lower, upper = self._within_assay_range(self._by_limit(ends)).tolist()
@@ -167,9 +179,9 @@ class IntervalFit:
         beyond = (limits < self.table.below_limit) | (limits > self.table.above_limit)
         return np.where(beyond, np.nan, limits)
 
-    def _bootstrap(self, tail: float, resamples: int, seed: int) -> tuple[Floats, int]:
+    def _bootstrap(self, tail: float, seeds: list[np.random.SeedSequence]) -> tuple[Floats, int]:
         one_resample = partial(_resampled_limits, self.refit, self.table, self._shares)
-        seeds = np.random.SeedSequence(seed).spawn(resamples)
+        resamples = len(seeds)
         limits = np.array(run_tasks(one_resample, seeds, label=f"Bootstrap of {self.method}"))
         answered = limits[~np.isnan(limits).any(axis=1)]
         failed = resamples - len(answered)
@@ -190,6 +202,6 @@ def _resampled_limits(
     seed: np.random.SeedSequence,
 ) -> Floats:
     try:
-        return refit(table.resample(np.random.default_rng(seed))).quantile(shares)
+        return refit(table.resample(generator(seed))).quantile(shares)
     except InputError:
         return np.full(len(shares), np.nan)

@@ -16,6 +16,7 @@ from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.core.model import BoxCoxModel
 from thyrolib.intervals.core.tabulation import parse_results
 from thyrolib.intervals.result import ConfidenceInterval, IntervalFit
+from thyrolib.options import require_choice
 
 CRITERIA = {
     "equivalence": "Haeckel's equivalence limits",
@@ -119,8 +120,7 @@ def verify(
     >>> [upper.verdict for _, upper in result.checks.values()]
     ['differs', 'differs', 'agrees']
     """
-    if criterion not in CRITERIA:
-        raise InputError(f"criterion must be one of {', '.join(CRITERIA)}, got {criterion!r}.")
+    require_choice(criterion, CRITERIA, "criterion")
     stated = np.array(checked_interval(in_use))
     power = shift = 0.0
     if isinstance(estimated, IntervalFit):

@@ -1,7 +1,8 @@
 """The one reader of users' files, for the library, the chapters and the command."""
 
 from thyrolib.reading.export.analyte import Analyte
-from thyrolib.reading.export.assembly import Export, read_export
+from thyrolib.reading.export.assembly import read_export
+from thyrolib.reading.export.result import Export
 from thyrolib.reading.names import known_test
 from thyrolib.reading.table import Ages, Numbers, Table, read_table
 from thyrolib.units import conversion_factor, split_unit

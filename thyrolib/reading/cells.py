@@ -111,10 +111,3 @@ def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Which texts match the whole pattern, in any letter case."""
     found = pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True)
     return found.to_numpy(zero_copy_only=False)
-
-
-def examples(texts: Any, most: int = 4) -> str:
-    """The first few texts, quoted for a message."""
-    texts = list(texts)
-    shown = ", ".join(repr(str(text)[:40]) for text in texts[:most])
-    return shown + (", ..." if len(texts) > most else "")

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from thyrolib.spelling import key
+
 # Where a file has several candidates for a role, those before a "|" win over those after it.
 ROLES = {
     "patient": "patient id, pat id, pid, subject id, person id, participant id, patient number, "
@@ -76,11 +78,6 @@ AGE_UNITS = {
     7 / 365.25: r"w|wks?|weeks?",
     1 / 365.25: r"d|days?",
 }
-
-
-def key(name: object) -> str:
-    """A name's letters and digits, in lower case and without accents."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(name)).casefold()))
 
 
 def label_key(name: str) -> str:

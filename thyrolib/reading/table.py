@@ -12,16 +12,18 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from thyrolib.columns import OLDEST_AGE
 from thyrolib.errors import InputError
 from thyrolib.reading import cells, names
 from thyrolib.reading.files.formats import Contents, read_file
 from thyrolib.reading.files.header import Chooser
 from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
 from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
-from thyrolib.reading.values.people import parse_flags, parse_sex, serial_numbers
+from thyrolib.reading.values.people import parse_flags, serial_numbers
+from thyrolib.sex import as_sex
+from thyrolib.spelling import examples
 from thyrolib.units import is_unit, split_unit, unit_key
 
-OLDEST_AGE = 120
 _MOST_UNUSABLE_AGES = 0.2
 
 
@@ -137,14 +139,14 @@ class Table:
         units = list({unit_key(unit): unit for unit in reversed(stated) if unit}.values())
         if len(units) > 1:
             raise InputError(
-                f"Column {heading!r} mixes the units {cells.examples(units)}. Convert them to one."
+                f"Column {heading!r} mixes the units {examples(units)}. Convert them to one."
             )
         texts = cells.tally(found.texts[unread])
         return Numbers(heading, found.values, found.censoring, "".join(units), texts)
 
     def sex(self, column: str, *, codes: Mapping[str, str] | None = None) -> pd.Categorical:
         """Sex as "F", "M" or missing. Numbers need ``codes``, like ``{"1": "M", "2": "F"}``."""
-        return parse_sex(self.categories(column), self.column(column), codes)
+        return as_sex(self.categories(column), self.column(column), codes)
 
     def flags(self, column: str, *, yes: object = None, option: str = "yes") -> NDArray[np.float32]:
         """1 for yes, 0 for no and NaN for no answer.
@@ -274,12 +276,10 @@ def resolve(name: str, headings: list[str]) -> str:
         [h for h in headings if test and test == names.known_test(bare[h])],
     ):
         if len(found) > 1:
-            raise InputError(f"{name!r} may be any of {cells.examples(found)}. Give one in full.")
+            raise InputError(f"{name!r} may be any of {examples(found)}. Give one in full.")
         if found:
             return found[0]
-    raise InputError(
-        f"There is no column {name!r}. The columns are {cells.examples(headings, 40)}."
-    )
+    raise InputError(f"There is no column {name!r}. The columns are {examples(headings, 40)}.")
 
 
 def find_role(role: str, headings: list[str]) -> str | None:
@@ -295,7 +295,7 @@ def find_role(role: str, headings: list[str]) -> str | None:
 
 def undecided_role(role: str, headings: list[str]) -> InputError:
     return InputError(
-        f"The {role} column may be any of {cells.examples(headings)}. Choose with "
+        f"The {role} column may be any of {examples(headings)}. Choose with "
         f'columns={{{role!r}: {headings[0]!r}}} (--column "{role}={headings[0]}").'
     )
 

@@ -11,8 +11,9 @@ from thyrolib import intervals
 from thyrolib.errors import InputError
 from thyrolib.intervals import ConfidenceInterval, IntervalFit
 from thyrolib.intervals.estimation import ADVISED_INDIRECT_RESULTS, FEWEST_INDIRECT_RESULTS
-from thyrolib.report.population import SEXES, Population
+from thyrolib.report.population import Population
 from thyrolib.report.settings import Settings
+from thyrolib.sex import SEX_NAMES
 
 EVERYONE = "all"
 
@@ -91,7 +92,7 @@ class Fitter:
 
     def by_band(self, sex: str | None) -> NDArray[np.int64]:
         counts = self.population.counts
-        return counts[SEXES.index(sex)] if sex else counts.sum(axis=0)
+        return counts[SEX_NAMES.index(sex)] if sex else counts.sum(axis=0)
 
     def _ages(self, bands: range) -> str:
         starts, oldest = self.population.band_starts, self.settings.max_age
@@ -103,7 +104,7 @@ def partition_by_sex(fitter: Fitter) -> Partition:
     """Compare women with men."""
     if not fitter.population.counts[:2].any():
         return Partition("Sex", "not assessed", "No sex is recorded.")
-    return _decide("Sex", [[fitter.group(sex) for sex in SEXES]])
+    return _decide("Sex", [[fitter.group(sex) for sex in SEX_NAMES]])
 
 
 def partition_by_age(fitter: Fitter, *, within_sex: bool) -> Partition:
@@ -111,7 +112,7 @@ def partition_by_age(fitter: Fitter, *, within_sex: bool) -> Partition:
     if len(fitter.population.band_starts) == 1:
         return Partition("Age", "not assessed", "There are no ages, or only one band of them.")
     families = []
-    for sex in SEXES if within_sex else (None,):
+    for sex in SEX_NAMES if within_sex else (None,):
         bands = _joined_bands(fitter.by_band(sex).sum(axis=1))
         families.append([fitter.group(sex, band if len(bands) > 1 else None) for band in bands])
     return _decide("Age", families)

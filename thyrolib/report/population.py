@@ -1,6 +1,5 @@
 """From a test's rows to the population that is fitted, with every exclusion counted."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
+from thyrolib.exclusions import Exclusions
 from thyrolib.reading import Analyte, Export
 from thyrolib.report.settings import Settings
 
-SEXES = ("female", "male")
 FEWEST_PER_MONTH = 10  # the median of fewer would come close to showing one patient's result
 
 _MOST_DISTINCT_VALUES = 50_000
@@ -58,15 +57,17 @@ def select_population(export: Export, analyte: Analyte, settings: Settings) -> P
         name: (column.cat.codes if name == "sex" else column).to_numpy()[analyte.rows]
         for name, column in export.people.items()
     }
-    kept = np.isfinite(analyte.values)
-    exclusions = dict(analyte.unusable)
-    for reason, excluded in _rules(people, settings):
-        exclusions[reason] = int(np.count_nonzero(kept & excluded))
-        kept &= ~excluded
+    exclusions = Exclusions(len(analyte.values))
+    exclusions.kept, exclusions.counts = np.isfinite(analyte.values), dict(analyte.unusable)
+    if settings.since or settings.until:
+        exclusions.remove("Outside the period, or no date", ~_in_period(people["date"], settings))
+    exclusions.remove_by_age(people, youngest=settings.min_age, oldest=settings.max_age)
+    if "pregnant" in people and not settings.keep_pregnant:
+        exclusions.remove("Pregnant", people["pregnant"])
     if "patient" in people and not settings.keep_repeats:
-        later = _later_results(people, np.flatnonzero(kept & (people["patient"] >= 0)))
-        exclusions["Later result of the same patient"] = len(later)
-        kept[later] = False
+        reason = "Later result of the same patient"
+        exclusions.remove_repeats(reason, people["patient"], people.get("date"))
+    kept = exclusions.kept
 
     values, sides = analyte.values[kept], analyte.censoring[kept]
     codes, distinct, censoring = _distinct_results(values, sides)
@@ -81,7 +82,7 @@ def select_population(export: Export, analyte: Analyte, settings: Settings) -> P
     months = people["date"][kept] if "date" in people else np.full(len(values), "NaT", "M8[s]")
     return Population(
         rows_read=len(kept),
-        exclusions=exclusions,
+        exclusions=exclusions.counts,
         values=distinct,
         censoring=censoring,
         counts=counts,
@@ -122,37 +123,10 @@ def describe_population(export: Export, settings: Settings) -> list[str]:
     return sentences
 
 
-def _rules(people: dict, settings: Settings) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-    if settings.since or settings.until:
-        first = np.datetime64(str(settings.since or "0001-01-01"))
-        last = np.datetime64(str(settings.until or "9999-12-31")) + np.timedelta64(1, "D")
-        yield (
-            "Outside the period, or no date",
-            ~((people["date"] >= first) & (people["date"] < last)),
-        )
-    if "age" in people:
-        yield "Impossible age", people["impossible_age"]
-        yield "No age", np.isnan(people["age"])
-        yield f"Younger than {settings.min_age}", people["age"] < settings.min_age
-        if settings.max_age is not None:
-            yield f"Older than {settings.max_age}", people["age"] >= settings.max_age + 1
-    if "pregnant" in people and not settings.keep_pregnant:
-        yield "Pregnant", people["pregnant"]
-
-
-def _later_results(people: dict, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The rows that are not their patient's earliest. The file's order settles ties."""
-    if len(rows) == 0:
-        return rows
-    patients, never = people["patient"][rows], np.iinfo(np.int64).max
-    earliest = np.ones(len(rows), bool)
-    by_date = [people["date"][rows].view(np.int64)] if "date" in people else []
-    for order in [*by_date, rows.copy()]:
-        order[~earliest | (order == np.iinfo(np.int64).min)] = never  # NaT comes last
-        least = np.full(patients.max() + 1, never)
-        np.minimum.at(least, patients, order)
-        earliest &= order == least[patients]
-    return rows[~earliest]
+def _in_period(dates: NDArray[np.datetime64], settings: Settings) -> NDArray[np.bool_]:
+    first = np.datetime64(str(settings.since or "0001-01-01"))
+    last = np.datetime64(str(settings.until or "9999-12-31")) + np.timedelta64(1, "D")
+    return (dates >= first) & (dates < last)
 
 
 def _distinct_results(

@@ -7,7 +7,10 @@ from datetime import date
 import numpy as np
 
 from thyrolib.errors import InputError
+from thyrolib.exclusions import ADULT
 from thyrolib.intervals import CRITERIA, INDIRECT_METHODS
+from thyrolib.options import require_choice, require_count
+from thyrolib.seeds import seed_sequence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,7 @@ class Settings:
     in_use: Mapping[str, str | tuple[float | None, float | None]] = field(default_factory=dict)
     criterion: str = "equivalence"
     method: str = "mixture"
-    min_age: int = 18
+    min_age: int = ADULT
     max_age: int | None = None
     age_bands: Sequence[int] = (1, 6, 12, 18, 30, 40, 50, 60, 70)
     since: str | None = None
@@ -51,12 +54,12 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, choices in (("criterion", CRITERIA), ("method", INDIRECT_METHODS)):
-            self._require(name, getattr(self, name) in choices, f"one of {', '.join(choices)}")
-        for name in ("min_age", "seed"):
-            self._require(name, _is_whole(getattr(self, name)), "a whole number of 0 or more")
-        old_enough = self.max_age is None or _is_whole(self.max_age, least=self.min_age)
-        self._require("max_age", old_enough, f"a whole number of {self.min_age} or more")
+        require_choice(self.criterion, CRITERIA, "criterion")
+        require_choice(self.method, INDIRECT_METHODS, "method")
+        seed_sequence(self.seed)
+        require_count(self.min_age, 0, "min_age")
+        if self.max_age is not None:
+            require_count(self.max_age, self.min_age, "max_age")
         rising = all(map(_is_whole, self.age_bands)) and (np.diff(self.age_bands) > 0).all()
         self._require("age_bands", bool(rising), "rising whole numbers, such as 40, 65")
         for name in ("since", "until"):
@@ -72,8 +75,8 @@ class Settings:
             raise InputError(f"{name} must be {rule}, got {getattr(self, name)!r}.")
 
 
-def _is_whole(value: object, least: int = 0) -> bool:
-    return isinstance(value, int | np.integer) and bool(value >= least)
+def _is_whole(value: object) -> bool:
+    return isinstance(value, int | np.integer) and bool(value >= 0)
 
 
 def _is_day(value: object) -> bool:

@@ -5,10 +5,9 @@ import re
 
 import pandas as pd
 
-from thyrolib.formatting import number
+from thyrolib.formatting import span, with_interval
 from thyrolib.intervals import CRITERIA
 from thyrolib.intervals.labels import METHOD_NAMES
-from thyrolib.intervals.verification import Pair
 from thyrolib.report.analysis import AnalyteResult, GroupResult, Report
 from thyrolib.report.groups import Group
 
@@ -174,7 +173,7 @@ def verdict_table(analyte: AnalyteResult) -> pd.DataFrame:
             }
             for criterion in sorted(CRITERIA, key=checked.criterion.__ne__):
                 check = checked.checks[criterion][side]
-                band = f" ({_span(check.band, result.digits)})"
+                band = f" ({span(*check.band, result.digits)})"
                 heading = CRITERIA[criterion] + " (decides)" * (criterion == checked.criterion)
                 row[heading] = check.verdict + band * (check.verdict != "not assessed")
             for heading, shares in (("in use", result.flagged_in_use), ("new", result.flagged_new)):
@@ -206,14 +205,9 @@ def _limits(group: Group, digits: int) -> dict[str, str]:
     row = {"Group": group.name, "n": f"{group.n:,}"}
     texts = group.fit.limit_texts(digits=digits) if group.fit else ("not fitted", "")
     for side, text in zip(SIDES, texts, strict=True):
-        ends = getattr(group.ci, side, (math.nan, math.nan))
-        ci = "" if all(map(math.isnan, ends)) else f" ({_span(ends, digits)})"
-        row[f"{side.capitalize()} limit (90% CI)"] = text + ci
+        low, high = getattr(group.ci, side, (math.nan, math.nan))
+        row[f"{side.capitalize()} limit (90% CI)"] = with_interval(text, low, high, digits)
     return row
-
-
-def _span(ends: Pair, digits: int) -> str:
-    return "–".join("?" if math.isnan(end) else number(end, digits) for end in ends)
 
 
 def _in_use(lower: float, upper: float) -> str:

@@ -1,13 +1,14 @@
 """From labelled records to the matched case-control cohorts of Hu 2022."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from thyrolib.datasets.hospitals import HospitalRecords
 from thyrolib.errors import InputError
+from thyrolib.options import require_choice
 from thyrolib.screening.features import FEATURE_SET_1
 from thyrolib.screening.labels import (
     CONTROL,
@@ -18,18 +19,32 @@ from thyrolib.screening.labels import (
     label_by_function_tests,
     label_by_prescription,
 )
-from thyrolib.screening.learning.rows import flags, numbers, require_choice, require_columns
+from thyrolib.screening.learning.rows import flags
+from thyrolib.seeds import library_seed
+from thyrolib.tables import numbers_in, with_columns
 
 _CRITERIA = {"tests": "by_tests", "prescription": "by_prescription", "both": "by_both"}
 
 
-def label_records(records: HospitalRecords, *, limits: Limits = PAPER_LIMITS) -> pd.DataFrame:
+class Records(Protocol):
+    """Medical records as three tables, with the columns that `label_by_prescription` needs."""
+
+    @property
+    def results(self) -> pd.DataFrame: ...
+    @property
+    def prescriptions(self) -> pd.DataFrame: ...
+    @property
+    def diagnoses(self) -> pd.DataFrame: ...
+
+
+def label_records(records: Records, *, limits: Limits = PAPER_LIMITS) -> pd.DataFrame:
     """Add the paper's labels to every visit.
 
     Parameters
     ----------
-    records : thyrolib.datasets.hospitals.HospitalRecords
-        Results, prescriptions and diagnoses.
+    records
+        Anything with the tables ``results``, ``prescriptions`` and ``diagnoses``, such as what
+        `thyrolib.datasets.simulate_hospitals` returns.
     limits : ThyroidLimits or dict
         The limits of TSH and FT4 by site.
 
@@ -81,7 +96,7 @@ def build_cohort(
         can learn from the matched ones and be judged on all.
     """
     require_choice(criterion, _CRITERIA, "criterion")
-    require_columns(labelled, ["site", "control", _CRITERIA[criterion]], "labelled")
+    labelled = with_columns(labelled, ["site", "control", _CRITERIA[criterion]], "labelled")
     state = labelled[_CRITERIA[criterion]]
     is_case = state.notna() & labelled["site"].isin(case_sites)
     is_control = labelled["control"] & labelled["site"].isin(control_sites)
@@ -117,10 +132,10 @@ def match_controls(table: pd.DataFrame, labels: ArrayLike, *, seed: int = 0) -> 
     pandas.Series
         True for the rows kept.
     """
-    age, female = numbers(table, ["age", "female"], "table").T
+    age, female = numbers_in(table, ["age", "female"], "table").T
     rows = pd.DataFrame(
         {"band": age // 5, "female": female, "case": flags(labels, table.index, "labels")}
-    ).sample(frac=1, random_state=seed)
+    ).sample(frac=1, random_state=library_seed(seed))
     band = rows.groupby(["band", "female"])["case"]
     pairs = np.minimum(band.transform("sum"), band.transform("size") - band.transform("sum"))
     kept = rows.groupby(["band", "female", "case"]).cumcount() < pairs

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from thyrolib.censoring import ABOVE, BELOW, Results
 from thyrolib.columns import require_one_kind_of_id
 from thyrolib.errors import InputError
 from thyrolib.screening.features import FEATURE_SET_1
-from thyrolib.screening.learning.rows import Flags, flags, numbers, require_columns
+from thyrolib.screening.learning.rows import Flags, flags
+from thyrolib.tables import numbers_in, results_in, with_columns
 
 DISEASES = ("hyperthyroid", "hypothyroid")
 CONTROL = "control"
+_STATES = (*DISEASES, "other", "euthyroid")
 _DRUGS = {
     "thiamazole": "hyperthyroid",
     "methimazole": "hyperthyroid",  # thiamazole's name in the United States
@@ -68,7 +71,8 @@ def label_by_function_tests(results: pd.DataFrame, *, limits: Limits) -> pd.Seri
     pandas.Series
         "hyperthyroid" where TSH is below its limit and FT4 above; "hypothyroid" for the reverse;
         "euthyroid" where both are within their limits, ends included; "other" where either is
-        outside them, as in subclinical disease; and missing where the tests cannot say.
+        outside them, as in subclinical disease; and missing where the tests cannot say. A censored
+        result such as ``"<0.01"`` counts if every value that it could stand for gives one label.
 
     Examples
     --------
@@ -76,7 +80,8 @@ def label_by_function_tests(results: pd.DataFrame, *, limits: Limits) -> pd.Seri
     >>> label_by_function_tests(results, limits=PAPER_LIMITS["Wakayama"]).tolist()
     ['hyperthyroid', 'euthyroid', 'other']
     """
-    tests = numbers(results, ["tsh", "ft4"], "results")
+    tsh, ft4 = (results_in(results, name, "results") for name in ("tsh", "ft4"))
+    tests = np.column_stack([tsh.values, ft4.values])
     if (negative := tests[tests < 0]).size:
         raise InputError(
             f"TSH and FT4 cannot be negative, but {negative.size} results are, such as "
@@ -84,16 +89,29 @@ def label_by_function_tests(results: pd.DataFrame, *, limits: Limits) -> pd.Seri
         )
     bounds = _bounds(results, limits)
     _require_same_unit(results, tests[:, 1], bounds[..., 1, :])
-    below, above = tests < bounds[..., 0], tests > bounds[..., 1]
-    states = {
-        "hyperthyroid": below[:, 0] & above[:, 1],
-        "hypothyroid": above[:, 0] & below[:, 1],
-        "other": (below | above).any(axis=1),
-        "euthyroid": ~np.isnan(tests).any(axis=1),
-    }
-    codes = np.select(list(states.values()), range(len(states)), -1)
-    state = pd.Categorical.from_codes(codes, pd.Index(states))
+    (least_tsh, most_tsh), (least_ft4, most_ft4) = _possible_range(tsh), _possible_range(ft4)
+    # The label moves one way as TSH rises and the other way as FT4 does.
+    codes, other_end = _states(least_tsh, most_ft4, bounds), _states(most_tsh, least_ft4, bounds)
+    state = pd.Categorical.from_codes(np.where(codes == other_end, codes, -1), pd.Index(_STATES))
     return pd.Series(state, index=results.index, name="state").astype(object)
+
+
+def _possible_range(results: Results) -> tuple[np.ndarray, np.ndarray]:
+    placed, side = results.placed(), results.censoring
+    return np.where(side == BELOW, 0, placed), np.where(side == ABOVE, np.inf, placed)
+
+
+def _states(tsh: np.ndarray, ft4: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Each row's position in `_STATES`, or -1."""
+    tests = np.column_stack([tsh, ft4])
+    below, above = tests < bounds[..., 0], tests > bounds[..., 1]
+    rules = [
+        below[:, 0] & above[:, 1],
+        above[:, 0] & below[:, 1],
+        (below | above).any(axis=1),
+        ~np.isnan(tests).any(axis=1),
+    ]
+    return np.select(rules, range(len(_STATES)), -1)
 
 
 def _require_same_unit(results: pd.DataFrame, ft4: np.ndarray, limits: np.ndarray) -> None:
@@ -115,7 +133,7 @@ def _require_same_unit(results: pd.DataFrame, ft4: np.ndarray, limits: np.ndarra
 def _bounds(results: pd.DataFrame, limits: Limits) -> np.ndarray:
     if isinstance(limits, ThyroidLimits):
         return np.array([limits.tsh, limits.ft4])
-    require_columns(results, ["site"], "results")
+    results = with_columns(results, ["site"], "results")
     position = pd.Index(limits).get_indexer(results["site"])
     if (position < 0).any():
         raise InputError(
@@ -142,8 +160,8 @@ def find_controls(
     limits : ThyroidLimits or dict
         One laboratory's limits, or limits by site.
     """
-    require_columns(results, ["patient", "symptoms"], "results")
-    _require_comparable_ids(results=results, prescriptions=prescriptions)
+    results = with_columns(results, ["patient", "symptoms"], "results")
+    results, prescriptions = _with_comparable_ids(results=results, prescriptions=prescriptions)
     state = label_by_function_tests(results, limits=limits)
     symptoms = flags(results["symptoms"], results.index, "symptoms")
     suspect = results["patient"][symptoms | state.isin([*DISEASES, "other"])]
@@ -183,8 +201,10 @@ def label_by_prescription(
     pandas.Series
         "hyperthyroid", "hypothyroid" or missing.
     """
-    require_columns(diagnoses, ["patient", "diagnosis"], "diagnoses")
-    _require_comparable_ids(results=results, prescriptions=prescriptions, diagnoses=diagnoses)
+    diagnoses = with_columns(diagnoses, ["diagnosis"], "diagnoses")
+    results, prescriptions, diagnoses = _with_comparable_ids(
+        results=results, prescriptions=prescriptions, diagnoses=diagnoses
+    )
     visits, orders = _days(results, "results"), _days(prescriptions, "prescriptions")
     drugs = _thyroid_drugs(prescriptions.assign(date=orders["date"]))
     contacts = pd.concat([visits, orders])
@@ -199,7 +219,7 @@ def label_by_prescription(
 
     start = started.set_index("patient").reindex(visits["patient"]).set_axis(results.index)
     in_time = (visits["date"] - start["date"]).dt.days.between(0, _DAYS_AFTER_PRESCRIPTION)
-    enough = mostly_measured(numbers(results, features, "results"))
+    enough = mostly_measured(numbers_in(results, features, "results"))
     return start["state"].astype(object).where(in_time & enough)
 
 
@@ -208,21 +228,21 @@ def mostly_measured(values: np.ndarray) -> Flags:
     return np.isnan(values).mean(axis=1) <= 0.5
 
 
-def _require_comparable_ids(**tables: pd.DataFrame) -> None:
-    for name, table in tables.items():
-        require_columns(table, ["patient"], name)
-    ids = [np.asarray(table["patient"].unique(), dtype=object) for table in tables.values()]
+def _with_comparable_ids(**tables: pd.DataFrame) -> list[pd.DataFrame]:
+    found = [with_columns(table, ["patient"], name) for name, table in tables.items()]
+    ids = [np.asarray(table["patient"].unique(), dtype=object) for table in found]
     require_one_kind_of_id(np.concatenate(ids), f"The patient ids of {', '.join(tables)}")
+    return found
 
 
 def _thyroid_drugs(prescriptions: pd.DataFrame) -> pd.DataFrame:
-    require_columns(prescriptions, ["patient", "drug"], "prescriptions")
+    prescriptions = with_columns(prescriptions, ["patient", "drug"], "prescriptions")
     name = prescriptions["drug"].astype(str).str.lower().str.extract(f"({'|'.join(_DRUGS)})")[0]
     return prescriptions.assign(state=name.map(_DRUGS)).dropna(subset="state")
 
 
 def _days(table: pd.DataFrame, argument: str) -> pd.DataFrame:
-    require_columns(table, ["patient", "date"], argument)
+    table = with_columns(table, ["patient", "date"], argument)
     if not pd.api.types.is_datetime64_any_dtype(table["date"]):
         raise InputError(
             f"Column 'date' of {argument} must hold dates, but its type is {table['date'].dtype}. "

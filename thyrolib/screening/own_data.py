@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from thyrolib.censoring import ABOVE, BELOW
 from thyrolib.errors import InputError
+from thyrolib.exclusions import Exclusions
 from thyrolib.reading import Analyte, Export, known_test
 from thyrolib.screening.labels import Limits, label_by_function_tests, mostly_measured
-from thyrolib.screening.learning.rows import Integers, column, flags
-
-_ADULT = 18
+from thyrolib.screening.learning.rows import column, flags
+from thyrolib.tables import numbers_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,28 +76,28 @@ def cohort_from_export(
         if analyte.problem:
             raise InputError(f"The test {analyte.name!r} cannot be used. {analyte.problem}")
 
-    people = export.people.assign(site="", treated=False)
+    stated: dict[str, Any] = {"site": "", "treated": False}
     if sites is not None:
         site = pd.Series(sites).astype(object).fillna("")
-        people["site"] = column(site, people.index, "sites")
+        stated["site"] = column(site, export.people.index, "sites")
     if treated is not None:
         on_drug = pd.Series(treated).astype(object).fillna(0)
-        people["treated"] = flags(on_drug, people.index, "treated")
-    visit = _visit_numbers(export)
-    marks = people.columns.intersection(["treated", "pregnant", "impossible_age"])
-    visits = people.groupby(visit).agg({c: "max" if c in marks else "first" for c in people})
-
-    features = pd.DataFrame({a.name: _by_visit(a, visit)["value"] for a in routine}, visits.index)
-    results = {name: _by_visit(a, visit).reindex(visits.index) for name, a in thyroid.items()}
-    state = _state(results, visits["site"], limits)
-    kept, exclusions = _select(visits, state, features)
+        stated["treated"] = flags(on_drug, export.people.index, "treated")
+    visits = export.by_visit(export.people.assign(**stated))
+    features = pd.DataFrame({a.name: export.results_by_visit(a).values for a in routine})
+    results = {name: export.results_by_visit(a).as_written() for name, a in thyroid.items()}
+    tested = pd.DataFrame(results).assign(site=visits["site"])
+    state = label_by_function_tests(tested, limits=limits).where(tested.notna().all(axis=1))
+    selected = _select(visits, state, features)
+    kept, exclusions = (
+        selected.kept,
+        selected.table(first="Visits read", last="Kept", name="Visits"),
+    )
 
     units = {analyte.name: analyte.unit for analyte in routine}
-    if "sex" in visits:
-        features["female"] = (visits["sex"] == "F").astype(float).where(visits["sex"].notna())
-        units["female"] = "0/1"
-    if "age" in visits:
-        features["age"], units["age"] = visits["age"].astype(float), "years"
+    for name, unit, source in (("female", "0/1", "sex"), ("age", "years", "age")):
+        if source in visits:
+            features[name], units[name] = numbers_in(visits, [name], "people")[:, 0], unit
     summary = pd.DataFrame([_describe(a) for a in analytes], [a.name for a in analytes])
     return ExportCohort(
         features[kept], state[kept], visits["site"][kept], units, exclusions, summary
@@ -118,69 +117,19 @@ def _routine_tests(export: Export, tests: Sequence[str]) -> list[Analyte]:
     return routine
 
 
-def _visit_numbers(export: Export) -> Integers:
-    """Number each row by its visit, in order of date where there is one."""
-    people = export.people
-    keys = pd.DataFrame(
-        {"day": people["date"].dt.normalize() if "date" in people else 0}, people.index
-    )
-    if not export.columns.keys() & {"test", "code"}:
-        keys["row"] = people.index
-    elif {"patient", "date"} <= set(people):
-        keys["patient"] = people["patient"]
-    else:
-        raise InputError(
-            "An export with one row per result needs a patient and a date, to tell which results "
-            "belong together. Name them with columns={'patient': ..., 'date': ...}."
-        )
-    return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
-
-
-def _by_visit(analyte: Analyte, visit: Integers) -> pd.DataFrame:
-    """The first usable result of each visit."""
-    results = pd.DataFrame(
-        {"value": analyte.values, "side": analyte.censoring}, visit[analyte.rows]
-    )
-    results = results.dropna()
-    return results[~results.index.duplicated()]
-
-
-def _state(results: dict[str, pd.DataFrame], site: pd.Series, limits: Limits) -> pd.Series:
-    least, most = pd.DataFrame({"site": site}), pd.DataFrame({"site": site})
-    for name, result in results.items():
-        value, below, above = result["value"], result["side"] == BELOW, result["side"] == ABOVE
-        least[name] = np.select([below, above], [0, value * (1 + 1e-9)], value)
-        most[name] = np.select([below, above], [value * (1 - 1e-9), value * 1e3], value)
-    # The label moves one way as TSH rises and the other way as FT4 does.
-    state, other_end = (
-        label_by_function_tests(ends, limits=limits)
-        for ends in (least.assign(ft4=most["ft4"]), most.assign(ft4=least["ft4"]))
-    )
-    return state.where((state == other_end) & least.notna().all(axis=1))
-
-
-def _select(
-    visits: pd.DataFrame, state: pd.Series, features: pd.DataFrame
-) -> tuple[pd.Series, pd.Series]:
-    """Which visits are kept, and the count at each step."""
-    reasons = {"No usable TSH and FT4": state.isna(), "On a thyroid drug": visits["treated"]}
-    if "age" in visits:
-        reasons["Impossible age"] = visits["impossible_age"]
-        reasons[f"Under {_ADULT}"] = visits["age"] < _ADULT
+def _select(visits: pd.DataFrame, state: pd.Series, features: pd.DataFrame) -> Exclusions:
+    exclusions = Exclusions(len(visits))
+    exclusions.remove("No usable TSH and FT4", state.isna())
+    exclusions.remove("On a thyroid drug", visits["treated"])
+    exclusions.remove_by_age(dict(visits))
     if "pregnant" in visits:
-        reasons["Pregnant"] = visits["pregnant"]
-    reasons["More than half of the tests missing"] = ~mostly_measured(features.to_numpy())
+        exclusions.remove("Pregnant", visits["pregnant"])
+    exclusions.remove("More than half of the tests missing", ~mostly_measured(features.to_numpy()))
     if "patient" in visits:
-        reasons["No patient id"] = visits["patient"] < 0
-        eligible = ~pd.DataFrame(reasons).any(axis=1)
-        reasons["A later visit of the same patient"] = (
-            visits["patient"].where(eligible).duplicated()
-        )
-    kept, counts = pd.Series(True, visits.index), {"Visits read": len(visits)}
-    for reason, applies in reasons.items():
-        counts[reason] = (kept & applies).sum()
-        kept &= ~applies
-    return kept, pd.Series({**counts, "Kept": kept.sum()}, name="Visits")
+        # Unlike an interval, a model is flattered by a patient who may also be on its test side.
+        exclusions.remove("No patient id", visits["patient"] < 0)
+        exclusions.remove_repeats("A later visit of the same patient", visits["patient"].to_numpy())
+    return exclusions
 
 
 def _describe(analyte: Analyte) -> dict[str, object]:

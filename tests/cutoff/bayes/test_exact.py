@@ -91,7 +91,7 @@ def test_a_prior_that_misses_the_step_is_reported(step, paper_prior):
         ([1, 2, 3], [0, 1], {}, "equal lengths"),
         ([], [], {}, "complete"),
         ([1, np.inf], [0, 1], {}, "finite"),
-        (["<0.01", "2"], [0, 1], {}, "'<0.01'.*place_censored"),
+        (["low", "2"], [0, 1], {}, "numbers.*'low'"),
         ([[1, 2], [3, 4]], [0, 1], {}, "one column"),
         (pd.Series([1, 2]), pd.Series([0, 1], index=[1, 0]), {}, "same order"),
         ([11, 12], [0, 1], {"prior": cutoff.UniformPrior(0, 11)}, "excludes all the data"),

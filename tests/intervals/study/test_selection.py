@@ -79,12 +79,12 @@ def test_the_flow_adds_up_and_the_sample_is_balanced_and_seeded(records, select)
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"sex": "F"}, {}, "'sex' must hold"),
-        ({"bmi": "n/a"}, {}, "'bmi' must hold numbers"),
+        ({"sex": 1}, {}, "sex as '1'"),
+        ({"bmi": "n/a"}, {}, "'bmi' of people must hold numbers"),
         ({"serious_disease": 2}, {}, "true or false"),
         ({"person": 0, "date": "1/2/2015"}, {}, "'date' must hold dates"),
         ({"person": None}, {}, "'person' is empty"),
-        ({}, {"exclude": ["smoker"]}, "no column 'smoker'"),
+        ({}, {"exclude": ["smoker"]}, "'smoker', but it is missing"),
         ({}, {"tpoab_limit": 0.5}, "No record is left after the step 'TPOAb"),
         ({}, {}, r"smallest \(Female, 18-29\) has 0"),
         ({}, {"balance": False, "size": 8}, "needs balance=True"),

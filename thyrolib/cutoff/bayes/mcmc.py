@@ -15,14 +15,15 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.columns import require_count
 from thyrolib.cutoff.bayes.evidence import Evidence
 from thyrolib.cutoff.bayes.exact import PARAMETERS, ExactPosterior, exact_posterior
 from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.errors import InputError
 from thyrolib.metrics import tails
+from thyrolib.options import require_count
 from thyrolib.pymc_setup import prepare_pymc
+from thyrolib.seeds import library_seed
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -230,7 +231,7 @@ def sample_model(
             cores=1,  # Binder reports its host's cores, but gives one
             step=pm.Slice(blocked=True, tune=False) if sampler == "slice" else pm.NUTS(),
             initvals=dict.fromkeys(unset, "prior"),  # R-hat needs chains that start apart
-            random_seed=seed,
+            random_seed=library_seed(seed),
             progressbar=False,
             compute_convergence_checks=False,
         )

@@ -8,6 +8,7 @@ import pandas as pd
 from thyrolib.cutoff.bayes.mcmc import SampledPosterior
 from thyrolib.cutoff.sample import Sample
 from thyrolib.errors import InputError
+from thyrolib.seeds import generator
 
 _REPLICATES = 4000
 
@@ -34,7 +35,7 @@ def predictive_check(
         For each band of the marker: its median ``marker``, ``people``, ``events``, the ``observed``
         risk, and the ``low``, ``median`` and ``high`` of the central 95% of simulated risks.
     """
-    rng, sample = np.random.default_rng(seed), fit.sample
+    rng, sample = generator(seed), fit.sample
     if kind == "prior":
         cutoff = fit.exact.prior.distribution.quantile(rng.random(_REPLICATES))
         p2 = rng.random(_REPLICATES)

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.censoring import ABOVE, BELOW, MEASURED, split_qualifier
+from thyrolib.censoring import ABOVE, BELOW, MEASURED, Results
 from thyrolib.columns import require_aligned
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable, whole_counts
@@ -59,23 +58,7 @@ def parse_results(
     values: ArrayLike, *, censoring: ArrayLike | None = None, detection_limit: float | None = None
 ) -> tuple[Floats, NDArray[np.int8]]:
     """Return each result's number (NaN if missing) and whether it is below, at or above it."""
-    if isinstance(values, pd.DataFrame) or np.ndim(values) != 1:
-        raise InputError(
-            f"values must be one column of results, got shape {np.shape(values)}. Select a column."
-        )
-    numbers, sides = _numbers(pd.Series(values))
-    if censoring is not None:
-        stated = np.asarray(censoring)
-        if stated.shape != numbers.shape or stated.dtype.kind not in "iuf":
-            raise InputError("censoring must hold -1 (below), 0 or 1 (above) for each value.")
-        if not np.isin(stated[~np.isnan(numbers)], (BELOW, MEASURED, ABOVE)).all():
-            raise InputError("censoring may hold only -1 (below), 0 (measured) and 1 (above).")
-        sides = np.where(sides == MEASURED, np.nan_to_num(stated), sides).astype(np.int8)
-    if np.isinf(numbers).any():
-        raise InputError(
-            f"values holds {np.isinf(numbers).sum()} infinite results. Correct them, or write "
-            "results beyond the assay's range as text such as '>100'."
-        )
+    numbers, sides = Results.of(values, "values", censoring=censoring)
     if (numbers < 0).any():
         raise InputError(
             f"values holds {(numbers < 0).sum()} negative results (lowest {np.nanmin(numbers):g}). "
@@ -91,23 +74,6 @@ def parse_results(
         numbers = np.where(undetected, detection_limit, numbers)
         sides = np.where(undetected, BELOW, sides).astype(np.int8)
     return numbers, sides
-
-
-def _numbers(column: pd.Series) -> tuple[Floats, NDArray[np.int8]]:
-    if column.dtype.kind in "iuf":
-        return column.to_numpy(float, na_value=np.nan), np.zeros(len(column), np.int8)
-    # Parse each spelling once; the code -1 of a missing result picks the appended entry.
-    codes, spellings = pd.factorize(column)
-    texts = pd.Series([str(spelling) for spelling in spellings], dtype=object)
-    sides, rest = split_qualifier(texts)
-    numbers = pd.to_numeric(rest, errors="coerce").to_numpy(float, na_value=np.nan)
-    unread = texts[np.isnan(numbers) & (texts.str.strip() != "")]
-    if len(unread):
-        raise InputError(
-            f"values holds text that is not a result, such as {unread.iloc[0]!r}. Give numbers, or "
-            "censored results such as '<0.01', and set the rest to NaN."
-        )
-    return np.append(numbers, np.nan)[codes], np.append(sides, np.int8(MEASURED))[codes]
 
 
 def _checked_counts(counts: Any, length: int) -> Counts:

@@ -9,13 +9,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from thyrolib.errors import InputError
-from thyrolib.formatting import number
+from thyrolib.formatting import with_interval
 from thyrolib.intervals.bias import BR_THRESHOLD, bias_ratio
 from thyrolib.intervals.core.direct import relative_ci_widths
 from thyrolib.intervals.estimation import DIRECT_METHODS, INDIRECT_METHODS, estimate
 from thyrolib.intervals.labels import METHOD_NAMES
-from thyrolib.intervals.study.people import SEXES, require_columns, sexes
+from thyrolib.intervals.result import FEWEST_RESAMPLES
+from thyrolib.intervals.study.people import SEXES, sexes
+from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
+from thyrolib.seeds import seed_sequence
+from thyrolib.tables import with_columns
 
 LIMITS = ["lower", "upper"]
 CI_ENDS = ["lower_low", "lower_high", "upper_low", "upper_high"]
@@ -25,7 +29,7 @@ def study_groups(
     people: pd.DataFrame, labels: Mapping[str, str], *, by_sex: Sequence[str] = ()
 ) -> dict[str, pd.Series]:
     """Each analyte's results under its label; those in ``by_sex`` come last, with each sex's."""
-    require_columns(people, [*labels, *by_sex])
+    people = with_columns(people, [*labels, *by_sex], "people")
     groups = {label: people[column] for column, label in labels.items() if column not in by_sex}
     for column in by_sex:
         label = labels.get(column, column)
@@ -61,8 +65,9 @@ def estimate_groups(
             f"Give at least one group, and methods from {', '.join(known)}; got {len(groups)} "
             f"groups and {methods}."
         )
-    if resamples is not None and resamples < 20:
-        raise InputError(f"resamples must be 20 or more, or None for no CIs, got {resamples!r}.")
+    if resamples is not None:
+        require_count(resamples, FEWEST_RESAMPLES, "resamples")
+    seed_sequence(seed)  # a row would take a bad seed for its own failure
     index = pd.MultiIndex.from_product([list(groups), methods], names=["group", "method"])
     tasks = [(groups[group], method) for group, method in index]
     rows = run_tasks(partial(_row, resamples=resamples, seed=seed), tasks, label="Intervals")
@@ -93,10 +98,7 @@ def format_intervals(table: pd.DataFrame) -> pd.DataFrame:
 
     def with_ci(limit: str) -> list[str]:
         rows = table[[limit, f"{limit}_low", f"{limit}_high"]].to_numpy(float)
-        return [
-            number(row[0]) if np.isnan(row[1:]).all() else "{} ({}–{})".format(*map(number, row))
-            for row in rows
-        ]
+        return [with_interval(*row) for row in rows]
 
     columns = {
         "n": table["n"].map("{:,.0f}".format, na_action="ignore"),
@@ -140,7 +142,7 @@ def summarise_bias(matrix: pd.DataFrame) -> pd.DataFrame:
 
 def standard_by_group(standard: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """``standard`` indexed by group alone, checked to cover each group of ``table`` once."""
-    require_columns(standard, LIMITS)
+    standard = with_columns(standard, LIMITS, "standard")
     standard = standard.set_axis(standard.index.get_level_values(0))
     for group in table.index.unique("group"):
         if (found := (standard.index == group).sum()) != 1:

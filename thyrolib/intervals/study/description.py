@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from thyrolib.errors import InputError
-from thyrolib.formatting import number
+from thyrolib.formatting import with_interval
 from thyrolib.intervals.core.boxcox import gaussian_scores
 from thyrolib.intervals.partitioning import (
     cell_summaries,
@@ -15,6 +15,7 @@ from thyrolib.intervals.partitioning import (
     variance_components,
 )
 from thyrolib.intervals.study.people import SEXES, age_bands, numeric, sexes
+from thyrolib.tables import with_columns
 
 
 def characteristics(sets: Mapping[str, pd.DataFrame], labels: Mapping[str, str]) -> pd.DataFrame:
@@ -27,7 +28,7 @@ def characteristics(sets: Mapping[str, pd.DataFrame], labels: Mapping[str, str])
         rows = {"Records": f"{len(people):,}", "Women": f"{(sexes(people) == 'Female').mean():.0%}"}
         for column, label in labels.items():
             quartiles = numeric(people, column).quantile([0.5, 0.25, 0.75])
-            rows[label] = "{} ({}–{})".format(*map(number, quartiles))
+            rows[label] = with_interval(*quartiles)
         return rows
 
     return pd.DataFrame({name: describe(people) for name, people in sets.items()})
@@ -47,12 +48,13 @@ def partition_table(people: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataF
         Boyd's ``z``, ``critical_z``, ``ratio_of_sds`` and verdict ``harris_boyd``, and the verdict
         ``lahti`` with the ``smallest_share`` and ``largest_share`` beyond a common limit.
     """
-    people = people.assign(age_band=age_bands(people))
-    if unplaced := (people["age_band"].isna() | sexes(people).isna()).sum():
+    people = people.assign(age_band=age_bands(people), sex=sexes(people))
+    if unplaced := (people["age_band"].isna() | people["sex"].isna()).sum():
         raise InputError(
             f"people must all be aged 18-59 and have a sex, but {unplaced} do not. Drop them, or "
             "give your own age bands to cell_summaries and variance_components."
         )
+    people = with_columns(people, labels, "people")
     rows = {
         label: _evidence(people[numeric(people, column).notna()], column)
         for column, label in labels.items()
@@ -69,7 +71,9 @@ def _evidence(people: pd.DataFrame, analyte: str) -> dict[str, float | str]:
     if people["sex"].nunique() < 2 or age.nunique() < 2:
         raise InputError(f"{analyte} needs results from both sexes and several ages to compare.")
     predictors = np.column_stack([people["sex"] == "Male", age])
-    betas = OLS(stats.zscore(gaussian_scores(results)), stats.zscore(predictors)).fit().params
+    betas = (
+        OLS(stats.zscore(gaussian_scores(people[analyte])), stats.zscore(predictors)).fit().params
+    )
     components = variance_components(cell_summaries(people, analyte, by=["sex", "age_band"]))
     means, shares = harris_boyd(cell_summaries(people, analyte, by="sex")), lahti(by_sex)
     residual = components.residual**0.5

@@ -10,7 +10,7 @@ from thyrolib.censoring import ABOVE, BELOW
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.boxcox import fit_boxcox
 from thyrolib.intervals.core.tabulation import parse_results, tabulate
-from thyrolib.intervals.study.people import require_columns
+from thyrolib.tables import with_columns
 
 _REACH = 1.5
 
@@ -43,7 +43,7 @@ def remove_outliers(
     if it is certainly beyond a fence. With ``by=()`` everyone is one group.
     """
     analytes, by = ([names] if isinstance(names, str) else list(names) for names in (analytes, by))
-    require_columns(people, [*analytes, *by])
+    people = with_columns(people, [*analytes, *by], "people")
     keys = by or np.zeros(len(people))
     subgroups = people.groupby(keys, observed=True, dropna=False).indices
     kept = people.copy()

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from thyrolib.columns import require_one_kind_of_id
 from thyrolib.errors import InputError
-from thyrolib.intervals.study.people import (
-    AGE_BANDS,
-    SEXES,
-    age_bands,
-    numeric,
-    require_columns,
-    sexes,
-)
+from thyrolib.exclusions import Exclusions
+from thyrolib.intervals.study.people import AGE_BANDS, SEXES, age_bands, numeric, sexes
+from thyrolib.seeds import generator
+from thyrolib.tables import with_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +47,7 @@ def select_reference_set(
     Parameters
     ----------
     records
-        The columns ``person``, ``age``, ``sex`` ("Female" or "Male"), ``bmi``, ``systolic``,
+        The columns ``person``, ``age``, ``sex`` (such as "F" or "Male"), ``bmi``, ``systolic``,
         ``diastolic``, ``tpoab``, ``tgab`` and those in ``exclude``; also ``date`` if a person
         has several records or ``period`` is given.
     exclude
@@ -97,55 +95,56 @@ def select_test_set(
     return _sampled(_adults(records, period, last_only=False), balance, size, seed)
 
 
-class _Flow:
-    """Records under selection, and the count of those removed at each step."""
+class _Flow(Exclusions):
+    """Records under selection, of which some must remain after every step."""
 
     def __init__(self, records: pd.DataFrame) -> None:
-        self.people = records.reset_index(drop=True)
-        self.steps = [("All records", 0, len(records))]
+        people = with_columns(records, ["age", "sex"], "records").reset_index(drop=True)
+        self.people = people.assign(sex=sexes(people), age_band=age_bands(people))
+        super().__init__(len(people))
 
-    def remove(self, reason: str, unwanted: pd.Series) -> None:
-        before = len(self.people)
-        self.people = self.people[~unwanted.loc[self.people.index]]
-        if self.people.empty:
+    def remove(self, reason: str, unwanted: ArrayLike) -> None:
+        super().remove(reason, unwanted)
+        if not self.kept.any():
             raise InputError(
-                f"No record is left after the step '{reason}', which removed {before}. Check that "
-                "column's unit and coding."
+                f"No record is left after the step '{reason}', which removed "
+                f"{self.counts[reason]}. Check that column's unit and coding."
             )
-        self.steps.append((reason, before - len(self.people), len(self.people)))
 
 
 def _adults(records: pd.DataFrame, period: tuple[str, str] | None, *, last_only: bool) -> _Flow:
     flow = _Flow(records)
+    people = flow.people
     if period is not None:
-        days = _dates(flow.people).dt.normalize()
+        days = _dates(people).dt.normalize()
         flow.remove(f"Not from {period[0]} to {period[1]}", ~days.between(*period))
     if last_only:
-        require_columns(records, ["person"])
-        if unnamed := flow.people["person"].isna().sum():
+        ids = with_columns(people, ["person"], "records")["person"]
+        require_one_kind_of_id(ids, "The column 'person'")
+        if unnamed := ids[flow.kept].isna().sum():
             raise InputError(
                 f"The column 'person' is empty in {unnamed} records. Drop or fill them."
             )
-        if flow.people["person"].duplicated().any():
-            in_order = _dates(flow.people).sort_values(kind="stable", na_position="first").index
-            earlier = flow.people["person"].loc[in_order].duplicated(keep="last")
-            flow.remove("Not the person's last record", earlier)
-    flow.people = flow.people.assign(age_band=age_bands(flow.people))
-    unplaced = flow.people["age_band"].isna() | sexes(flow.people).isna()
-    flow.remove("Not aged 18-59, or sex unknown", unplaced)
+        if ids[flow.kept].duplicated().any():
+            from_last = -_dates(people).rank(method="first", na_option="top").to_numpy()
+            flow.remove_repeats("Not the person's last record", pd.factorize(ids)[0], from_last)
+    flow.remove("Not aged 18-59, or sex unknown", people[["age_band", "sex"]].isna().any(axis=1))
     return flow
 
 
 def _sampled(flow: _Flow, balance: bool, size: int | None, seed: int) -> Selection:
+    rng = generator(seed)
     if balance:
-        flow.remove("Not drawn when balancing sex and age", _not_drawn(flow.people, size, seed))
+        drawn = _drawn(flow.people[flow.kept], size, rng)
+        flow.remove("Not drawn when balancing sex and age", ~flow.people.index.isin(drawn))
     elif size is not None:
         raise InputError(f"size={size} is the size of a balanced sample, so it needs balance=True.")
-    steps = pd.DataFrame(flow.steps, columns=["Step", "Removed", "Remaining"]).set_index("Step")
-    return Selection(flow.people.reset_index(drop=True), steps)
+    removed = pd.Series({"All records": 0} | flow.counts).rename_axis("Step")
+    steps = pd.DataFrame({"Removed": removed, "Remaining": len(flow.people) - removed.cumsum()})
+    return Selection(flow.people[flow.kept].reset_index(drop=True), steps)
 
 
-def _not_drawn(people: pd.DataFrame, size: int | None, seed: int) -> pd.Series:
+def _drawn(people: pd.DataFrame, size: int | None, rng: np.random.Generator) -> pd.Index:
     subgroups = pd.MultiIndex.from_product([SEXES, AGE_BANDS])
     sizes = people.value_counts(["sex", "age_band"]).reindex(subgroups, fill_value=0)
     each, odd = (sizes.min(), 0) if size is None else divmod(size, len(subgroups))
@@ -155,12 +154,12 @@ def _not_drawn(people: pd.DataFrame, size: int | None, seed: int) -> pd.Series:
             f"smallest ({', '.join(sizes.idxmin())}) has {sizes.min()}; got size={size}. Ask for a "
             f"multiple of {len(subgroups)} that it allows, or set balance=False."
         )
-    shuffled = people.iloc[np.random.default_rng(seed).permutation(len(people))]
-    return shuffled.groupby(["sex", "age_band"], observed=True).cumcount() >= each
+    shuffled = people.iloc[rng.permutation(len(people))]
+    return shuffled.groupby(["sex", "age_band"], observed=True).head(each).index
 
 
 def _dates(people: pd.DataFrame) -> pd.Series:
-    require_columns(people, ["date"])
+    people = with_columns(people, ["date"], "records")
     if not pd.api.types.is_datetime64_any_dtype(people["date"]):
         raise InputError(
             f"The column 'date' must hold dates, but its type is {people['date'].dtype}. Convert "

@@ -1,9 +1,8 @@
-"""A laboratory export, long or wide, as people and their results."""
+"""Reading a laboratory export, long or wide."""
 
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,56 +15,13 @@ from numpy.typing import NDArray
 from thyrolib.censoring import MEASURED, split_qualifier
 from thyrolib.errors import InputError
 from thyrolib.reading import names
-from thyrolib.reading.cells import Column, examples
 from thyrolib.reading.export import grouping, layout
-from thyrolib.reading.export.analyte import Analyte, Identity, make_analyte
-from thyrolib.reading.files.formats import WORKBOOKS, Contents
+from thyrolib.reading.export.analyte import Identity, make_analyte
+from thyrolib.reading.export.result import Export
+from thyrolib.reading.files.formats import WORKBOOKS
 from thyrolib.reading.table import Table, read_table
 from thyrolib.reading.values.numbers import Cells
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Export:
-    """A laboratory export, as returned by `read_export`.
-
-    Attributes
-    ----------
-    path, sha256
-        The file and its hash.
-    people
-        One row for each row of the file, with those of these columns that the file gives:
-        ``patient`` (a serial number in place of the id, -1 if there is none), ``sex`` ("F" or "M"),
-        ``age`` (years), ``impossible_age``, ``date`` and ``pregnant``.
-    analytes
-        The tests: the thyroid ones, then the others by name.
-    columns
-        The heading that was used for each role.
-    ignored
-        The columns of a wide export that were not taken for tests, each with the reason.
-    options
-        The options that were given to `read_export`.
-    """
-
-    path: Path
-    sha256: str
-    people: pd.DataFrame
-    analytes: tuple[Analyte, ...]
-    columns: dict[str, str]
-    ignored: dict[str, str]
-    options: dict[str, Any]
-
-    def __getitem__(self, name: str) -> Analyte:
-        """The one test with this name, code or heading."""
-        found = [a for a in self.analytes if a.name == name]
-        found = found or [a for a in self.analytes if a.is_called(name)]
-        if len(found) != 1:
-            choices = examples([analyte.name for analyte in found or self.analytes], 20)
-            raise InputError(f"{name!r} names {len(found)} of the tests. Give one of {choices}.")
-        return found[0]
-
-    def __repr__(self) -> str:
-        tests = examples([analyte.name for analyte in self.analytes], 12)
-        return f"Export of {len(self.people):,} rows from {self.path.name}, with the tests {tests}"
+from thyrolib.spelling import examples
 
 
 def read_export(
@@ -109,14 +65,12 @@ def read_export(
     stated, tests = columns or {}, [tests] if isinstance(tests, str) else list(tests)
     units, rename = units or {}, rename or {}
 
-    def choose(start: dict[str, Column]) -> list[str]:
-        return layout.columns_to_load(Table(Path(path).name, Contents(list(start), start)), stated)
-
-    table = read_table(path, sheet=sheet, decimal=decimal, date_order=date_order, choose=choose)
+    table = read_table(path, sheet=sheet, decimal=decimal, date_order=date_order)
     roles = layout.roles_in_use(table, stated)
     people = _people(table, roles, sex_codes, pregnant_codes)
     ignored: dict[str, str] = {}
     if layout.is_long(roles):
+        layout.refuse_panels(table.head(), roles, stated)
         blocks = {roles["value"]: grouping.long_tests(table, roles, catalogue)}
     else:
         headings, ignored = layout.wide_headings(table, roles, stated, [*tests, *rename])
@@ -154,13 +108,12 @@ def read_export(
                 for identity in kept
             ]
     place = {test: index for index, test in enumerate(names.TESTS)}
-    table.contents.columns.clear()
     pa.default_memory_pool().release_unused()
     analytes.sort(key=lambda a: (place.get(a.test, len(place)), a.name.casefold()))
     source = Path(path).expanduser().absolute()
     with source.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    return Export(source, sha256, people, tuple(analytes), roles, ignored, options)
+    return Export(source, sha256, people, tuple(analytes), roles, ignored, options, table)
 
 
 def _people(
@@ -172,10 +125,8 @@ def _people(
     found: dict[str, Any] = {}
     if "date" in roles:
         found["date"] = table.dates(roles["date"])
-        _release(table, roles["date"], roles)
     if "patient" in roles:
         found["patient"] = table.serial_numbers(roles["patient"])
-        _release(table, roles["patient"], roles)
     if "sex" in roles:
         found["sex"] = table.sex(roles["sex"], codes=sex_codes)
     if "pregnant" in roles:
@@ -199,13 +150,6 @@ def _people(
     if ages:
         found.update(age=ages.years.astype(np.float32), impossible_age=ages.impossible)
     return pd.DataFrame(found, pd.RangeIndex(len(table)), copy=False)
-
-
-def _release(table: Table, heading: str, roles: dict[str, str]) -> None:
-    """Give back the memory of a column that has been read; ids and times take the most."""
-    if list(roles.values()).count(heading) <= 1:
-        del table.contents.columns[heading]
-        pa.default_memory_pool().release_unused()
 
 
 def _merged(first: Cells, second: Cells) -> Cells:
@@ -234,7 +178,6 @@ def _results(table: Table, heading: str, roles: dict[str, str]) -> tuple[Cells, 
         for role in ("unit", "qualifier")
     }
     cells = table.parsed(heading)
-    _release(table, heading, roles)
     if heading == roles.get("value") and "second_value" in roles:
         cells = _merged(cells, table.parsed(roles["second_value"]))
     if beside["qualifier"]:

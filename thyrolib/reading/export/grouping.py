@@ -10,9 +10,9 @@ import pandas as pd
 
 from thyrolib.errors import InputError
 from thyrolib.reading import names
-from thyrolib.reading.cells import examples
 from thyrolib.reading.export.analyte import UNNAMED, Identity, Rows
 from thyrolib.reading.table import Table, read_table
+from thyrolib.spelling import examples
 from thyrolib.units import split_unit, unit_key
 
 MOST_TESTS = 5000

@@ -8,9 +8,10 @@ import pandas as pd
 
 from thyrolib.errors import InputError
 from thyrolib.reading import names
-from thyrolib.reading.cells import examples, is_numeric, tally
+from thyrolib.reading.cells import is_numeric, tally
 from thyrolib.reading.export.analyte import Identity
 from thyrolib.reading.table import Table, find_role, resolve, undecided_role
+from thyrolib.spelling import examples, key
 from thyrolib.units import is_unit, split_unit, unit_key
 
 _ABOUT_THE_PERSON = {"weight", "height", "bmi", "waist", "systolic", "diastolic", "name", "surname"}
@@ -64,20 +65,11 @@ def is_long(roles: Mapping[str, str]) -> bool:
     return "value" in roles and ("test" in roles or "code" in roles)
 
 
-def columns_to_load(sample: Table, stated: Mapping[str, str | None]) -> list[str]:
-    """All of a wide export, and those columns of a long one that bear on its results."""
-    named = assign_roles(sample.columns, stated)
-    if not len(sample) or not is_long(named) or not is_long(roles := roles_in_use(sample, stated)):
-        return sample.columns
-    _refuse_panels(sample, roles, stated)
-    return list(dict.fromkeys([*named.values(), *roles.values()]))
-
-
 def roles_in_use(table: Table, stated: Mapping[str, str | None]) -> dict[str, str]:
     """The roles by heading or else by content, less columns that are empty or serial numbers."""
     roles, sample = assign_roles(table.columns, stated), table.head()
     for role, heading in list(roles.items()):
-        vague = role not in stated and names.key(heading) in _VAGUE
+        vague = role not in stated and key(heading) in _VAGUE
         labels = tally(sample.categories(heading)) if vague else {}
         most = 10 if role == "specimen" else 50 + len(sample) / 10
         serial = sum(any(map(str.isdigit, label)) for label in labels) > most
@@ -117,7 +109,7 @@ def _holds(sample: Table, heading: str, role: str) -> bool:
     return sum(counts[text] for text in common if _HOLDS[role](text)) > sum(counts.values()) / 2
 
 
-def _refuse_panels(sample: Table, roles: dict[str, str], stated: Mapping[str, str | None]) -> None:
+def refuse_panels(sample: Table, roles: dict[str, str], stated: Mapping[str, str | None]) -> None:
     """Stop if what was taken for a test is a panel, whose tests another column names."""
     if "test" not in roles or "test" in stated or "code" in roles:
         return

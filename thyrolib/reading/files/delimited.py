@@ -1,6 +1,5 @@
 """CSV and TSV files, plain or gzipped."""
 
-import csv
 import gzip
 import io
 import re
@@ -11,11 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import CHUNK_ROWS, ROWS_SAMPLED, first_rows, packed
+from thyrolib.reading.cells import ROWS_SAMPLED, first_rows, matches, packed
 from thyrolib.reading.files.header import (
     ROWS_SEARCHED,
     Chooser,
@@ -25,6 +26,7 @@ from thyrolib.reading.files.header import (
     is_summary,
     no_header,
 )
+from thyrolib.reading.files.parser import as_rows, parse, split_rows
 from thyrolib.units import is_unit
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -37,7 +39,6 @@ _BYTES_JUDGED = 600_000_000
 class _Layout:
     delimiter: str
     header: Header
-    lines_above: int
     width: int
 
 
@@ -50,18 +51,16 @@ def read_delimited(path: Path, choose: Chooser, size_limit: int) -> tuple[list[s
         lines = list(islice(text, ROWS_SEARCHED + ROWS_SAMPLED))
     layout = _layout(lines[:ROWS_SEARCHED], path.name)
     names = layout.header.names
-    rows = csv.reader(
-        lines[layout.lines_above :], delimiter=layout.delimiter, skipinitialspace=True
-    )
-    wanted = choose(first_rows(list(rows), names))
-    chosen = list(dict.fromkeys([names[0], *wanted]))  # totals show in the first column
+    start = split_rows("".join(lines), layout.delimiter)[layout.header.start :]
+    wanted = choose(first_rows(start, names))
     _check_ending(last_line, layout, path.name)
-    if quotes % 2:  # one left open would swallow every row after it
-        return names, _gathered(_uneven_rows(path, encoding, layout, chosen, strict=True))
-    try:
-        return names, _gathered(_even_rows(path, encoding, layout, chosen))
-    except pa.ArrowInvalid:
-        return names, _gathered(_uneven_rows(path, encoding, layout, chosen))
+    # Totals show in the first column, and a quotation mark may be left open in any.
+    chosen = list(dict.fromkeys([names[0], *(names if quotes % 2 else wanted)]))
+    with _open_text(path, encoding) as text:
+        batches = _gathered(_batches(text, layout, chosen, path.name))
+    if quotes % 2:
+        _refuse_swallowed_rows(batches, layout, path.name)
+    return names, batches
 
 
 def _gathered(batches: Iterator[Any]) -> list[Any]:
@@ -78,7 +77,7 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _open_text(path: Path, encoding: str) -> IO[str]:
-    return io.TextIOWrapper(_open(path), encoding, newline="")
+    return io.TextIOWrapper(_open(path), encoding)
 
 
 def _encoding(path: Path) -> str:
@@ -103,7 +102,7 @@ def _survey(text: IO[str], source: str, size_limit: int) -> tuple[str, int]:
                 "Export fewer columns or a shorter period."
             )
         tail, quotes = (tail + block)[-(1 << 16) :], quotes + block.count('"')
-    return re.split(r"[\r\n]", tail)[-1], quotes
+    return tail.rpartition("\n")[2], quotes
 
 
 def _layout(lines: list[str], source: str) -> _Layout:
@@ -112,8 +111,7 @@ def _layout(lines: list[str], source: str) -> _Layout:
         raise InputError(f"{source} is empty. Export it again.")
     found = []
     for delimiter in ";\t|,":
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        rows = split_rows("".join(lines), delimiter)
         if header := find_header(rows):
             widths = [len(row) for row in rows[header.start :] if row] or [0]
             width = max(sorted(widths)[len(widths) // 2], len(header.names))
@@ -122,7 +120,7 @@ def _layout(lines: list[str], source: str) -> _Layout:
             fits = fits and not (len(header.names) == 2 and is_unit(header.names[1]))
             columns = len(header.names) if fits else -len(header.names)
             rank = (fits, width == len(header.names), header.recognised, columns)
-            found.append((rank, _Layout(delimiter, header, ends[header.start - 1], width)))
+            found.append((rank, _Layout(delimiter, header, width)))
     if not found:
         raise no_header(source)
     (fits, *_), layout = max(found, key=lambda candidate: candidate[0])
@@ -132,7 +130,7 @@ def _layout(lines: list[str], source: str) -> _Layout:
 
 
 def _check_ending(last_line: str, layout: _Layout, source: str) -> None:
-    cells = next(csv.reader([last_line], delimiter=layout.delimiter), [])
+    cells = next(iter(split_rows(last_line, layout.delimiter)), [])
     if len(cells) < len(layout.header.names) and not _is_remark(cells):
         raise InputError(f"{source} is truncated: it ends in the middle of a row. Export it again.")
 
@@ -147,88 +145,53 @@ def _is_remark(cells: list[str]) -> bool:
     return (alone and sentence) or is_summary(filled[0])
 
 
-def _even_rows(path: Path, encoding: str, layout: _Layout, chosen: list[str]) -> Iterator[Any]:
-    """Read at full speed, raising ArrowInvalid if the rows differ in length."""
-
-    def on_other_length(row: Any) -> str:
-        cells = next(csv.reader([row.text], delimiter=layout.delimiter), [])
-        return "skip" if _is_remark(cells) else "error"
-
-    names = layout.header.names
-    spare = [f"\0{i}" for i in range(layout.width - len(names))]
-    with _open(path) as stream:
-        for batch in pyarrow.csv.open_csv(
-            stream,
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=_BLOCK_BYTES,
-                skip_rows=layout.lines_above,
-                column_names=names + spare,
-                encoding=encoding,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter,
-                newlines_in_values=True,
-                invalid_row_handler=on_other_length,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(chosen + spare, pa.string()),
-                include_columns=chosen + spare,
-            ),
-        ):
-            chunks = {name: packed(batch[name]) for name in chosen}
-            if any(packed(batch[name]).dictionary.to_pylist() != [""] for name in spare):
-                raise pa.ArrowInvalid("cells beyond the last column")
-            if any(_has_open_quote(chunk.dictionary) for chunk in chunks.values()):
-                raise pa.ArrowInvalid("a quote after a space")
-            yield data_rows(chunks, layout.header)
-
-
-def _has_open_quote(texts: pa.Array) -> bool:
-    return bool(pa.compute.any(pa.compute.starts_with(texts, '"')).as_py())
-
-
-def _uneven_rows(
-    path: Path, encoding: str, layout: _Layout, chosen: list[str], *, strict: bool = False
-) -> Iterator[Any]:
-    """Read row by row, so that rows can be mended or named."""
-    positions = {name: layout.header.names.index(name) for name in chosen}
-    with _open_text(path, encoding) as text:
-        lines = islice(text, layout.lines_above, None)
-        reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=strict)
-        rows = _mended(reader, layout, path.name)
-        while block := list(islice(rows, CHUNK_ROWS // 10)):
-            yield data_rows(
-                {
-                    name: packed(pa.array([row[at] for row in block], pa.string()))
-                    for name, at in positions.items()
-                },
-                layout.header,
-            )
-
-
-def _mended(reader: Any, layout: _Layout, source: str) -> Iterator[list[str]]:
+def _batches(text: IO[str], layout: _Layout, chosen: list[str], source: str) -> Iterator[Any]:
     """Pad short rows only where the file's habit is to leave off empty cells at a row's end."""
 
     def uneven(line: int, length: int) -> InputError:
         return InputError(
-            f"Line {line + layout.lines_above} of {source} has {length} cells, but the header has "
-            f"{width}. The file is truncated or damaged, or a cell holds an unquoted "
-            f"{layout.delimiter!r}. Correct that line, or export the file again."
+            f"Line {line + 1} of {source} has {length} cells, but the header has {len(names)}. The "
+            "file is truncated or damaged, a quotation mark is not closed, or a cell holds an "
+            f"unquoted {layout.delimiter!r}. Correct that line, or export the file again."
         )
 
-    width = len(layout.header.names)
+    names, done = layout.header.names, 0
+    positions = {name: names.index(name) for name in chosen}
     first_short, n_short, writes_empty_ends = None, 0, False
-    for row in reader:
-        if len(row) == width:
-            writes_empty_ends = writes_empty_ends or (not row[-1] and any(row))
-        elif _is_remark(row):
-            continue
-        elif len(row) < width:
-            first_short, n_short = first_short or uneven(reader.line_num, len(row)), n_short + 1
-            row += [""] * (width - len(row))
-        elif "".join(row[width:]).strip():
-            raise uneven(reader.line_num, len(row))
-        yield row
+    blocks = iter(lambda: text.read(_BLOCK_BYTES) + text.readline(), "")
+    for cells, lengths in parse(blocks, layout.delimiter, layout.width):
+        line, done = np.arange(done, done + len(lengths)), done + len(lengths)
+        kept = line >= layout.header.start
+        overflows = lengths > layout.width
+        for spare in cells.columns[len(names) :]:
+            overflows |= _filled(spare)
+        odd = np.flatnonzero(kept & (overflows | (lengths < len(names))))
+        for at, row in zip(odd, as_rows(cells.take(odd)), strict=True):
+            if _is_remark(row):
+                kept[at] = False
+            elif overflows[at]:
+                raise uneven(line[at], lengths[at])
+            else:
+                first_short, n_short = first_short or uneven(line[at], lengths[at]), n_short + 1
+        empty_end = kept & (lengths == len(names)) & ~_filled(cells[len(names) - 1])
+        if not writes_empty_ends and empty_end.any():
+            writes_empty_ends = any(_filled(c).any() for c in cells.filter(empty_end).columns)
+        cells = cells if kept.all() else cells.filter(kept)
+        yield data_rows({n: packed(cells[at]) for n, at in positions.items()}, layout.header)
     if first_short and (n_short == 1 or writes_empty_ends):
         raise first_short
+
+
+def _filled(texts: pa.Array) -> NDArray[np.bool_]:
+    return pc.binary_length(pc.ascii_trim_whitespace(texts)).to_numpy() > 0
+
+
+def _refuse_swallowed_rows(batches: list[Any], layout: _Layout, source: str) -> None:
+    """In a file with an odd quotation mark, a cell that runs on through other rows."""
+    for texts in (column.dictionary for batch in batches for column in batch.columns):
+        delimiters = pc.count_substring(texts, layout.delimiter).to_numpy()
+        if (matches(texts, r"(?s).*\n.*") & (delimiters >= len(layout.header.names) - 1)).any():
+            raise InputError(
+                f"In {source} a quotation mark is not closed, so one cell takes in the rows after "
+                "it. Correct that line, or export the file again."
+            )

@@ -1,6 +1,5 @@
 """From a file of any supported format to named columns."""
 
-import csv
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,7 +15,6 @@ from thyrolib.reading.cells import (
     ROWS_SAMPLED,
     Column,
     cell_text,
-    examples,
     first_rows,
     from_cells,
     packed,
@@ -30,7 +28,8 @@ from thyrolib.reading.files.header import (
     find_header,
     no_header,
 )
-from thyrolib.reading.names import key
+from thyrolib.reading.files.parser import OpenQuote
+from thyrolib.spelling import examples, key
 
 SIZE_LIMIT = 2_000_000_000
 WORKBOOK_SIZE_LIMIT = 200_000_000  # a workbook is compressed, and is unpacked whole
@@ -79,14 +78,12 @@ def read_file(path: Path, *, sheet: str | None, choose: Chooser) -> Contents:
             return _parquet(path, choose)
         names, batches = read_delimited(path, choose, limit)
         return Contents(names, _joined(batches, path))
-    except csv.Error as error:
-        raise _damaged(path, f"a quotation mark is not closed: {error}") from None
     except UnicodeError:
         raise InputError(
             f"{path.name} is truncated, or holds characters in an encoding that cannot be read. "
             "Export it again as CSV in UTF-8."
         ) from None
-    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+    except (OpenQuote, OSError, EOFError, zlib.error, pa.ArrowException) as error:
         raise _damaged(path, error) from None
 
 

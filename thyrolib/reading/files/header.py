@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, examples, matches
+from thyrolib.reading.cells import Column, matches
 from thyrolib.reading.names import known_test, role_of
+from thyrolib.spelling import examples
 from thyrolib.units import is_unit, split_unit
 
 ROWS_SEARCHED = 200

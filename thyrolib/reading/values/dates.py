@@ -12,7 +12,8 @@ from dateutil import parser
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, Vocabulary, examples, matches, spellings
+from thyrolib.reading.cells import Column, Vocabulary, matches, spellings
+from thyrolib.spelling import examples
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 Times = NDArray[np.datetime64]

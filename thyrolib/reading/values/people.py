@@ -1,6 +1,6 @@
-"""Ids, sex and yes-or-no columns, from the words and codes that laboratories use."""
+"""Ids and yes-or-no columns, from the words and codes that laboratories use."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, examples, matches, spellings, tally
-from thyrolib.reading.names import key
+from thyrolib.reading.cells import Column, matches, spellings, tally
+from thyrolib.spelling import code_key, examples
 
-SEXES = ("F", "M")
-_SEX_WORDS = {
-    "F": "f female woman women w weiblich femme feminin femenino mujer",
-    "M": "m male man men mannlich homme masculin masculino hombre",
-    "": "u unk unknown x o other d diverse divers i indeterminate intersex nonbinary notstated ns",
-}
-_SEX_OF = {word: sex for sex, words in _SEX_WORDS.items() for word in words.split()}
 _ANSWER_WORDS = {
     1.0: "1 y yes t true x pos positive ja j oui si pregnant",
     0.0: "0 n no f false neg negative nein non notpregnant nonpregnant",
@@ -51,25 +44,6 @@ def serial_numbers(column: Column, name: str) -> NDArray[np.int32]:
     return numbers - 1
 
 
-def parse_sex(texts: pd.Categorical, name: str, codes: Mapping[str, str] | None) -> pd.Categorical:
-    """Each row's sex. Numbers are never guessed at, since 1 is male in some systems only."""
-    meanings = dict(_SEX_OF)
-    for code, sex in (codes or {}).items():
-        if key(sex) not in _SEX_OF:
-            raise InputError(f"sex_codes (--sex-codes) must map to 'F' or 'M', got {sex!r}.")
-        meanings[_code(code)] = _SEX_OF[key(sex)]
-    counts = tally(texts)
-    unread = [text for text in counts if _code(text) not in meanings]
-    if sum(counts[text] for text in unread) > _MOST_UNREAD * sum(counts.values()):
-        raise InputError(
-            f"Column {name!r} gives sex as {examples(sorted(unread))}, which is ambiguous. Say "
-            "what each means with sex_codes={'1': 'M', '2': 'F'} (--sex-codes 1=M,2=F)."
-        )
-    found = [meanings.get(_code(text), "") for text in texts.categories]
-    positions = np.array([SEXES.index(sex) if sex else -1 for sex in found], np.int8)
-    return pd.Categorical.from_codes(positions[texts.codes], pd.Index(SEXES))
-
-
 def parse_flags(
     texts: pd.Categorical, name: str, yes: Collection[object] | None, option: str
 ) -> NDArray[np.float32]:
@@ -77,27 +51,19 @@ def parse_flags(
     counts = tally(texts)
     meanings = _ANSWER_OF | {"+": 1.0}
     if yes is not None:
-        wanted = {_code(answer) for answer in yes}
-        if counts and not wanted & {_code(text) for text in counts}:
+        wanted = {code_key(answer) for answer in yes}
+        if counts and not wanted & {code_key(text) for text in counts}:
             raise InputError(
                 f"{option} is {examples(yes)}, but column {name!r} holds only {examples(counts)}. "
                 "Name one of those."
             )
         unknown = {word for word, answer in _ANSWER_OF.items() if np.isnan(answer)} - {"none"}
-        meanings = {code: np.nan if code in unknown else 0.0 for code in map(_code, counts)}
+        meanings = {code: np.nan if code in unknown else 0.0 for code in map(code_key, counts)}
         meanings |= dict.fromkeys(wanted, 1.0)
-    if any(_code(text) not in meanings for text in counts):
+    if any(code_key(text) not in meanings for text in counts):
         raise InputError(
             f"Column {name!r} must say yes or no, but holds {examples(counts, 6)}. Name the "
             f"values that mean yes with {option}."
         )
-    answers = [meanings.get(_code(text), np.nan) for text in texts.categories]
+    answers = [meanings.get(code_key(text), np.nan) for text in texts.categories]
     return np.array(answers, np.float32)[texts.codes]
-
-
-def _code(text: object) -> str:
-    """The same for 1, "1" and "1.0", and for "Not pregnant" and "not_pregnant"."""
-    try:
-        return f"{float(str(text).replace(',', '.')):g}"
-    except ValueError:
-        return key(text) or str(text)

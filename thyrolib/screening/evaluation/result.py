@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from thyrolib import metrics
 from thyrolib.errors import InputError
-from thyrolib.screening.learning.rows import column, flags, require_choice
+from thyrolib.options import require_choice
+from thyrolib.screening.learning.rows import column, flags
 
 METRICS = ["auroc", "sensitivity", "specificity", "ppv", "npv"]
 

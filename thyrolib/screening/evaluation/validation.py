@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from thyrolib.columns import require_count
 from thyrolib.errors import InputError
+from thyrolib.options import require_choice, require_count
 from thyrolib.parallel import run_tasks
 from thyrolib.screening.evaluation.result import Validation
 from thyrolib.screening.learning import preparation
 from thyrolib.screening.learning.models import CANDIDATES
-from thyrolib.screening.learning.rows import Flags, Rows, flags, require_choice
+from thyrolib.screening.learning.rows import Flags, Rows, flags
 from thyrolib.screening.learning.training import assign_folds, train
 from thyrolib.screening.screener.plausibility import Plausible
+from thyrolib.seeds import generator
 
 
 def cross_validate(
@@ -68,7 +69,7 @@ def cross_validate(
     >>> bool(0.8 < run.summary().loc["auroc", "mean"] < 0.9)
     True
     """
-    _check_options(model, imputation, seed)
+    _check_options(model, imputation)
     require_count(folds, 2, "folds")
     require_count(repeats, 1, "repeats")
     rows = Rows.of(features, labels, groups)
@@ -76,7 +77,7 @@ def cross_validate(
     usable = np.ones(len(features), bool)
     if train_on is not None:
         usable = flags(train_on, features.index, "train_on")
-    seeds = np.random.default_rng(seed).integers(2**31, size=(repeats, folds + 1)).tolist()
+    seeds = generator(seed).integers(2**31, size=(repeats, folds + 1)).tolist()
     tasks = []
     for repeat, (deal_seed, *fold_seeds) in enumerate(seeds):
         fold = assign_folds(rows, folds, deal_seed, usable)
@@ -106,7 +107,7 @@ def validate_externally(
         True for the rows to predict. A patient with rows on both sides is an error, and so is a
         column that looks like another unit in these rows.
     """
-    _check_options(model, imputation, seed)
+    _check_options(model, imputation)
     rows = Rows.of(features, labels, groups)
     is_external = flags(external, features.index, "external")
     if shared := np.intersect1d(rows.patient[is_external], rows.patient[~is_external]).size:
@@ -126,10 +127,9 @@ def validate_externally(
     return Validation(_predict(rows, model, imputation, task), features.index)
 
 
-def _check_options(model: str, imputation: str, seed: int) -> None:
+def _check_options(model: str, imputation: str) -> None:
     require_choice(model, CANDIDATES, "model")
     require_choice(imputation, ["knn", "regression"], "imputation")
-    require_count(seed, 0, "seed")
 
 
 def _predict(

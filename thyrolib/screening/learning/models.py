@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from thyrolib.screening.learning.rows import Flags, Floats
 from thyrolib.screening.learning.shap_package import load_shap
+from thyrolib.seeds import library_seed
 
 
 class Model(Protocol):
@@ -89,7 +90,7 @@ def _fit_catboost(values: Floats, is_case: Flags, seed: int, *, trees: int = 400
         leaf_estimation_iterations=1,
         l2_leaf_reg=1,
         bootstrap_type="No",
-        random_seed=seed,
+        random_seed=library_seed(seed),
         thread_count=1,
         logging_level="Silent",
         allow_writing_files=False,
@@ -117,7 +118,9 @@ def _fit_network(values: Floats, is_case: Flags, seed: int) -> Model:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
-    network = MLPClassifier((16,), solver="lbfgs", alpha=10, max_iter=60, random_state=seed)
+    network = MLPClassifier(
+        (16,), solver="lbfgs", alpha=10, max_iter=60, random_state=library_seed(seed)
+    )
     # The limit on iterations is deliberate early stopping.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return _Network(network.fit(values, is_case))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from thyrolib.compiling import compiled
 from thyrolib.screening.learning.rows import Floats
+from thyrolib.seeds import generator
 
 NEIGHBOURS = 3
 # More donors than this add little, and would make the time grow with the square of the rows.
@@ -64,7 +65,7 @@ def impute_by_neighbours(scaled: Floats, donors: Floats) -> Floats:
     gap that no donor can fill gets 0, the training mean.
     """
     if len(donors) > _MOST_DONORS:
-        donors = donors[np.random.default_rng(0).choice(len(donors), _MOST_DONORS, replace=False)]
+        donors = donors[generator(0).choice(len(donors), _MOST_DONORS, replace=False)]
     by_test = np.ascontiguousarray(donors.T, dtype=np.float32)
     known = (~np.isnan(by_test)).astype(np.float32)
     return _impute(np.ascontiguousarray(scaled), np.nan_to_num(by_test), known)

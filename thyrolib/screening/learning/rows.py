@@ -1,6 +1,5 @@
 """Checks that turn a user's table into arrays, or say why it cannot be used."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Self
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.columns import as_floats, require_aligned, require_one_kind_of_id
+from thyrolib.columns import require_aligned, require_one_kind_of_id
 from thyrolib.errors import InputError
+from thyrolib.tables import numbers_in
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -55,39 +55,9 @@ class Rows:
                 )
 
 
-def require_columns(table: pd.DataFrame, columns: Iterable[str], argument: str) -> None:
-    """Refuse anything but a table that has each of the columns once."""
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(
-            f"{argument} must be a pandas DataFrame, but it is a {type(table).__name__}. Give a "
-            "table with named columns; for one row of a table, use table.iloc[[row]]."
-        )
-    for name in columns:
-        if (count := list(table.columns).count(name)) != 1:
-            problem = "it is missing" if count == 0 else f"it has {count} of that name"
-            raise InputError(
-                f"{argument} must have one column {name!r}, but {problem}. Its columns are "
-                f"{list(table.columns)}. Add or rename the column."
-            )
-
-
-def numbers(table: pd.DataFrame, columns: Iterable[str], argument: str) -> Floats:
-    """The columns as floats, with NaN for a missing value."""
-    columns = list(columns)
-    require_columns(table, columns, argument)
-    values = np.empty((len(table), len(columns)))
-    for position, name in enumerate(columns):
-        rule = f"Column {name!r} of {argument} must be numeric"
-        remedy = "Give numbers, NaN where there is no result, and 0 or 1 for sex."
-        values[:, position] = as_floats(table[name], rule, remedy)
-        if infinite := np.isinf(values[:, position]).sum():
-            raise InputError(f"{rule}, but {infinite} of its values are infinite. {remedy}")
-    return values
-
-
 def feature_values(features: pd.DataFrame) -> Floats:
     """Every column of a table that a model is to learn from."""
-    values = numbers(features, getattr(features, "columns", []), "features")
+    values = numbers_in(features, getattr(features, "columns", []), "features")
     if values.size == 0:
         raise InputError(
             f"features must have rows and columns, but its shape is {values.shape}. Check the "
@@ -125,12 +95,6 @@ def flags(values: ArrayLike, index: pd.Index, argument: str) -> Flags:
             "Recode it, for example as table['state'] == 'hyperthyroid'."
         )
     return np.asarray(array == 1)
-
-
-def require_choice(value: object, choices: Iterable[str], argument: str) -> None:
-    """Refuse anything but one of the named choices."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{argument} must be one of {list(choices)}, but it is {value!r}.")
 
 
 def require_prevalence(prevalence: float) -> None:

@@ -10,6 +10,7 @@ from thyrolib import metrics
 from thyrolib.errors import InputError
 from thyrolib.screening.learning.models import CANDIDATES, DRAFTS, Model
 from thyrolib.screening.learning.rows import Flags, Floats, Integers, Rows
+from thyrolib.seeds import generator
 
 INNER_FOLDS = 3
 # Once this many patients of each class are held out, more fits would barely move the threshold.
@@ -51,7 +52,7 @@ def assign_folds(rows: Rows, folds: int, seed: int, preferred: Flags | None = No
     # class is unbroken.
     kind = (as_case > 0).astype(int) + (as_case == visits)
     is_preferred = np.bincount(patient, preferred) > 0
-    order = np.lexsort((np.random.default_rng(seed).random(visits.size), is_preferred, kind))
+    order = np.lexsort((generator(seed).random(visits.size), is_preferred, kind))
     return (np.argsort(order) % folds)[patient]
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from thyrolib.columns import require_count
 from thyrolib.formatting import number
+from thyrolib.options import require_count
 from thyrolib.screening.features import readable
 
 

@@ -9,21 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
-from thyrolib.columns import require_count
 from thyrolib.errors import InputError
+from thyrolib.options import require_choice
 from thyrolib.screening.labels import mostly_measured
 from thyrolib.screening.learning.models import Linear, Trees
 from thyrolib.screening.learning.preparation import Scaling, correlations, impute_by_regression
-from thyrolib.screening.learning.rows import (
-    Floats,
-    Rows,
-    numbers,
-    require_choice,
-    require_prevalence,
-)
+from thyrolib.screening.learning.rows import Floats, Rows, require_prevalence
 from thyrolib.screening.learning.training import Trained, risk, train
 from thyrolib.screening.screener.explanation import Explanation
 from thyrolib.screening.screener.plausibility import Plausible
+from thyrolib.tables import numbers_in
 from thyrolib.units import unit_key
 
 # Below this, means and correlations come close to describing single patients.
@@ -165,7 +160,7 @@ class Screener:
         self, patients: pd.DataFrame, units: Mapping[str, str] | None, *, skip: bool
     ) -> tuple[Floats, np.ndarray]:
         """The patients' values, and for each row why it is unusable, if it is."""
-        values = numbers(patients, self.features, "patients")
+        values = numbers_in(patients, self.features, "patients")
         self._check_stated_units({} if units is None else dict(units))
         notes = np.full(len(values), "", dtype=object)
         notes[~mostly_measured(values)] = "more than half of the results are missing"
@@ -234,7 +229,6 @@ def fit_screener(
             "cross_validate."
         )
     require_prevalence(prevalence)
-    require_count(seed, 0, "seed")
     rows = Rows.of(features, labels, groups)
     rows.require_patients(_FEWEST_PER_CLASS, "a screener needs", "Gather more patients.")
     for name, count in features.count().items():

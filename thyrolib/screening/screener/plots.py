@@ -18,8 +18,8 @@ from scipy.special import expit
 from thyrolib import style
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
+from thyrolib.options import require_choice
 from thyrolib.screening.features import readable
-from thyrolib.screening.learning.rows import require_choice
 from thyrolib.screening.learning.shap_package import load_shap
 from thyrolib.screening.screener.explanation import Explanation
 
