@@ -37,11 +37,17 @@ parts:
     chapters:
       - file: book/running_locally
       - file: book/command
+      - file: book/report
       - file: book/api/intervals
       - file: book/api/screening
       - file: book/api/cutoff
       - file: book/api/data
       - file: book/benchmarks
+        sections:
+          - file: book/benchmarks/intervals
+          - file: book/benchmarks/report
+          - file: book/benchmarks/screening
+          - file: book/benchmarks/cutoff
       - file: book/paper_map
       - file: book/glossary
       - file: book/references

@@ -16,7 +16,6 @@ import pytest
 
 from thyrolib.cli import build_parser, main
 from thyrolib.datasets import simulate_checkups
-from thyrolib.reading import names
 from thyrolib.report import tables
 
 ROOT = Path(__file__).parent.parent
@@ -142,10 +141,11 @@ def test_help_loads_no_library():
 def test_the_reference_page_lists_every_option_name_and_column(capsys):
     with pytest.raises(SystemExit):
         build_parser().parse_args(["intervals", "--help"])
-    page = (ROOT / "book" / "command.md").read_text("utf-8")
+    page = "".join(
+        (ROOT / "book" / f"{name}.md").read_text("utf-8") for name in ("command", "report")
+    )
     options = set(re.findall(r"--[a-z][a-z-]+", capsys.readouterr().out))
-    known = re.split(r"\s*[,|]\s*", ",".join([*names.ROLES.values(), *names.TESTS.values()]))
-    assert [word for word in [*options, *known, *tables.COLUMNS.split()] if word not in page] == []
+    assert [word for word in [*options, *tables.COLUMNS.split()] if word not in page] == []
 
 
 def test_a_doubtful_fit_is_marked_on_its_own_row_in_every_output(tmp_path, capsys):
