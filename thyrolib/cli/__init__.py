@@ -5,9 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from thyrolib.cli import intervals
 from thyrolib.cli.terminal import BAD_INPUT, INTERRUPTED, fail
