@@ -17,9 +17,10 @@ from thyrolib.errors import InputError
 from thyrolib.reading import cells, names
 from thyrolib.reading.files.formats import Contents, read_file
 from thyrolib.reading.files.header import Chooser
+from thyrolib.reading.values.answers import parse_flags
 from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
 from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
-from thyrolib.reading.values.people import parse_flags, serial_numbers
+from thyrolib.reading.values.people import serial_numbers
 from thyrolib.sex import as_sex
 from thyrolib.spelling import examples
 from thyrolib.units import is_unit, split_unit, unit_key
