@@ -14,6 +14,7 @@ ALLOWED = {
     "cli": {"report", "reading", *STUDIES},
     "report": {"intervals", "reading"},
     **{study: {"reading"} for study in STUDIES},
+    "notebook": {"reading"},
     "reading": set(),
     "datasets": set(),
 }

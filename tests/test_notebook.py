@@ -1,12 +1,16 @@
 import json
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 
-from thyrolib import notebook
+from thyrolib import InputError, notebook, reading
 from thyrolib.formatting import number
+from thyrolib.notebook.mistakes import in_settings_terms
 
 CHAPTERS = sorted(Path(__file__).parent.parent.glob("notebooks/*/*.ipynb"))
 HOSTILE = "<script>alert(1)</script> *bold* [a](b) $x$"
@@ -14,7 +18,7 @@ HOSTILE = "<script>alert(1)</script> *bold* [a](b) $x$"
 
 def test_users_text_stays_text_in_tables(monkeypatch):
     shown = []
-    monkeypatch.setattr(notebook, "display", shown.append)
+    monkeypatch.setattr(notebook.showing, "display", shown.append)
     notebook.show_table(pd.DataFrame({HOSTILE: [HOSTILE]}, index=[HOSTILE]), HOSTILE, data=HOSTILE)
     assert "<script>" not in shown[0].data
     assert shown[0].data.count("&lt;script&gt;") == 5
@@ -37,3 +41,43 @@ def test_significant_digits(value, text):
 def test_only_nhanes_chapters_are_stored_with_outputs(path):
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
     assert any(cell.get("outputs") for cell in cells) == ("nhanes" in path.name)
+
+
+def test_only_the_books_own_example_counts_as_simulated(tmp_path):
+    example = Path(__file__).parents[1] / "data" / "cutoff_export.csv"
+    assert notebook.Source(example).simulated
+    assert notebook.Source(tmp_path / example.name) == "Your data: cutoff_export.csv"
+
+
+SETTINGS = {"PATH": "gone.csv", "MARKER": "FT4", "SEX_CODES": None, "FILE_OPTIONS": {}, "x": "FT4"}
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "advice"),
+    [
+        ("sex,TSH\n1,2.5\n", "TSH", "SEX_CODES={'1': 'M', '2': 'F'}."),
+        ("id;TSH\n1;1,435\n", "TSH", 'FILE_OPTIONS["decimal"]'),
+        ("id,TSH\n1,2.5\n", "FT4", "Check MARKER in the settings."),
+        (None, "TSH", "Check PATH in the settings."),
+    ],
+)
+def test_a_mistake_names_its_setting_and_no_flag(save, content, name, advice):
+    with pytest.raises(InputError) as caught:
+        reading.read_export(save(content) if content else "gone.csv")[name]
+    message = in_settings_terms(str(caught.value), SETTINGS)
+    assert advice in message
+    assert "--" not in message
+
+
+def test_a_mistake_stops_the_cell_without_a_traceback():
+    cell = """
+from thyrolib import intervals, notebook
+notebook.setup()
+METHOD = "best"
+intervals.estimate([1, 2], method=METHOD)
+"""
+    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)])
+    with pytest.raises(CellExecutionError):
+        NotebookClient(book).execute()
+    (line,) = book.cells[0].outputs[-1].traceback
+    assert line.startswith("METHOD must be one of")

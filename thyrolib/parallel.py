@@ -1,7 +1,8 @@
 """The one place where independent tasks are run, so that one joblib setting moves them all."""
 
+import sys
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
@@ -22,6 +23,11 @@ def run_tasks(
     """
     tasks = list(tasks)
     results = Parallel(return_as="generator")(delayed(function)(task) for task in tasks)
-    return list(
-        tqdm(results, total=len(tasks), desc=label, delay=_SECONDS_BEFORE_PROGRESS_BAR, leave=False)
-    )
+    return list(progress(results, total=len(tasks), desc=label))
+
+
+def progress(steps: Iterable[Task] | None = None, **options: Any) -> "tqdm[Task]":
+    """A ``tqdm`` bar that appears only on a long run, and leaves nothing behind."""
+    # JupyterLab keeps a red box for whatever was written to stderr.
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    return tqdm(steps, file=stream, delay=_SECONDS_BEFORE_PROGRESS_BAR, leave=False, **options)

@@ -10,25 +10,12 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from threadpoolctl import threadpool_limits
 
 from thyrolib import style
 from thyrolib.formatting import number
-from thyrolib.pymc_setup import prepare_pymc
 
 _PIXELS_PER_INCH = 100
 _SHARPNESS = 1.6
-
-
-def setup() -> None:
-    """Give this notebook the book's figure style, and one thread for linear algebra.
-
-    Import PyMC and ArviZ after this call, so that they load without notices.
-    """
-    prepare_pymc()
-    plt.rcParams.update(style.RC_PARAMS)
-    # Binder gives one core but reports its host's, and that many threads would fight over it.
-    threadpool_limits(1, user_api="blas")
 
 
 def say(markdown: str) -> None:
