@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from thyrolib.reading.cells import tally
 from thyrolib.reading.names import analyte_key
-from thyrolib.reading.values.numbers import Cells
+from thyrolib.reading.values.numbers import UNROUNDED, Cells
 from thyrolib.units import conversion_factor, split_unit, unit_key, usual_spelling
 
 Rows = NDArray[np.int32] | slice
@@ -79,6 +79,14 @@ class Analyte(Identity):
     notes: tuple[str, ...]
     converted: bool
     problem: str
+    _decimals: NDArray[np.int8]
+    _factors: NDArray[np.float64] | float
+
+    @property
+    def steps(self) -> NDArray[np.float64]:
+        """Each result's rounding width in ``unit``, by its cell's decimals; NaN if it has none."""
+        widths = np.append(10.0 ** -np.arange(UNROUNDED), np.nan)[self._decimals] * self._factors
+        return np.where(np.isnan(self.values), np.nan, widths)
 
 
 def make_analyte(
@@ -100,7 +108,9 @@ def make_analyte(
     units = units[rows]
     if (in_name := split_unit(identity.heading)[1]) and not units.codes.any():
         units = pd.Categorical.from_codes(np.ones(len(values), np.int8), pd.Index(["", in_name]))
+    before = values.copy()
     unit, notes, problem = _to_one_unit(identity.test, values, censoring, units, wanted_unit)
+    factors = np.divide(values, before, out=np.ones(len(values)), where=before != 0).round(12)
     n_usable = int(np.isfinite(values).sum())
     unusable["No unit, and none can be assumed"] = int((~unread).sum()) - n_usable
     damaged = sum(count for text, count in texts.items() if _DAMAGED_NUMBER.match(text))
@@ -128,6 +138,8 @@ def make_analyte(
         notes=notes,
         converted=len({unit_key(u) for u in [unit, *tally(units[~unread])]}) > 1,
         problem=problem,
+        _decimals=cells.decimals[rows],
+        _factors=factors,
     )
 
 

@@ -165,7 +165,8 @@ def _merged(first: Cells, second: Cells) -> Cells:
     np.copyto(first.censoring, second.censoring, where=taken)
     texts = first.texts.add_categories(second.texts.categories.difference(first.texts.categories))
     texts[taken] = second.texts[taken].set_categories(texts.categories)
-    return Cells(first.values, first.censoring, texts)
+    np.copyto(first.decimals, second.decimals, where=taken)
+    return Cells(first.values, first.censoring, texts, first.decimals)
 
 
 def _results(table: Table, heading: str, roles: dict[str, str]) -> tuple[Cells, pd.Categorical]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from thyrolib import privacy
 from thyrolib.censoring import Results
 from thyrolib.errors import InputError
 from thyrolib.reading.export.analyte import Analyte
@@ -63,6 +64,16 @@ class Export:
     def __repr__(self) -> str:
         tests = examples([analyte.name for analyte in self.analytes], 12)
         return f"Export of {len(self.people):,} rows from {self.path.name}, with the tests {tests}"
+
+    @property
+    def reported(self) -> tuple[Analyte, ...]:
+        """The tests for a report, which shows no name that only a few patients have."""
+        return self.analytes
+
+    def shown(self, column: str) -> dict[str, int]:
+        """The texts of a column that enough patients share to be shown, with their row counts."""
+        patients = self.people["patient"].to_numpy() if "patient" in self.people else None
+        return privacy.shown(self.table.categories(column, literal=True), patients)
 
     def to_frame(self, columns: Sequence[str] = ()) -> pd.DataFrame:
         """One row per visit, in order of date, for the functions of all three studies.

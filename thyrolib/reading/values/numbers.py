@@ -15,6 +15,8 @@ from thyrolib.errors import InputError
 from thyrolib.reading.cells import Column, Vocabulary, is_numeric, matches, spellings
 from thyrolib.units import is_unit
 
+UNROUNDED = 9  # this many decimals, or more
+
 _PLAIN = r"-?\d+([.,]\d+)?(e[-+]?\d{1,2})?"
 _COULD_BE_THOUSANDS = r"-?[1-9]\d{0,2}[.,]\d{3}"
 _FLAG = r"\*+|!+|[↑↓]+|\(?(?:HH?|LL?|(?i:high|low))\)?"
@@ -31,11 +33,12 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Each row's number (NaN if none), its censoring, and its text: a unit, or all if no number."""
+    """Each row's number (NaN if none), censoring, text (its unit, or all of it) and decimals."""
 
     values: NDArray[np.float64]
     censoring: NDArray[np.int8]
     texts: pd.Categorical
+    decimals: NDArray[np.int8]
 
 
 def parse_numbers(
@@ -49,15 +52,17 @@ def parse_numbers(
     """Read a column, settling ``1,435`` by the numbers around it, or else refusing to."""
     vocabulary = Vocabulary()
     values = np.empty(len(column))
-    censoring, kinds = np.zeros((2, len(column)), np.int8)
+    censoring, kinds, decimals = (np.zeros(len(column), np.int8) for _ in range(3))
     text_codes = np.zeros(len(column), np.int32)
     if is_numeric(column):
         values[:] = column.to_numpy()
+        decimals = _stored_decimals(values)
     samples: dict[int, str] = {}
     stop = 0
     for texts, codes in () if is_numeric(column) else spellings(column):
         rows = slice(stop, stop := stop + len(codes))
-        number, side, kind, rest = _parse(texts, is_suffix)
+        number, side, kind, rest, places = _parse(texts, is_suffix)
+        decimals[rows] = places[codes]
         values[rows], censoring[rows], kinds[rows] = number[codes], side[codes], kind[codes]
         text_codes[rows] = vocabulary.codes(rest)[codes]
         for found, first in zip(*np.unique(kind, return_index=True), strict=True):
@@ -68,7 +73,17 @@ def parse_numbers(
     mark = _decimal_mark(name, samples, decimal, has_hundreds, marks_elsewhere)
     thousands = kinds == _UNSURE[_OTHER_MARK[mark]]
     values[thousands] = np.rint(values[thousands] * 1000)
-    return Cells(values, censoring, vocabulary.categorical(text_codes))
+    decimals[thousands] = 0
+    return Cells(values, censoring, vocabulary.categorical(text_codes), decimals)
+
+
+def _stored_decimals(values: NDArray[np.float64]) -> NDArray[np.int8]:
+    """The fewest decimals that write each number."""
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    decimals = np.full(len(distinct), UNROUNDED, np.int8)
+    for places in reversed(range(UNROUNDED)):
+        decimals[distinct.round(places) == distinct] = places
+    return decimals[codes]
 
 
 def sure_marks(column: Column) -> set[str]:
@@ -115,7 +130,7 @@ def _decimal_mark(
 
 def _parse(
     texts: pa.Array, is_suffix: Callable[[str], object]
-) -> tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int8], pa.Array]:
+) -> tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int8], pa.Array, NDArray[np.int8]]:
     """Each text's number, taking a lone mark as decimal, its censoring, its kind and its rest."""
     sides, kinds = np.zeros((2, len(texts)), np.int8)
     rest = pa.repeat("", len(texts))
@@ -132,12 +147,18 @@ def _parse(
         texts = pc.replace_with_mask(texts, odd, pa.array(digits))
         rest = pc.replace_with_mask(rest, odd, pa.array(others))
     unsure = matches(texts, _COULD_BE_THOUSANDS)
-    undecided = (kinds == _SILENT) & (pc.find_substring(pc.ascii_lower(texts), "e").to_numpy() < 0)
+    exponent = pc.find_substring(pc.ascii_lower(texts), "e").to_numpy() >= 0
+    undecided = (kinds == _SILENT) & ~exponent
     for mark in ".,":
         marked = undecided & (pc.find_substring(texts, mark).to_numpy() >= 0)
         kinds[marked] = np.where(unsure[marked], _UNSURE[mark], _SURE[mark])
-    numbers = pc.replace_substring(texts, ",", ".").cast(pa.float64()).to_numpy()
-    return numbers, np.where(np.isnan(numbers), 0, sides).astype(np.int8), kinds, rest
+    texts = pc.replace_substring(texts, ",", ".")
+    numbers = texts.cast(pa.float64()).to_numpy()
+    point = pc.find_substring(texts, ".").to_numpy()
+    decimals = np.where(point < 0, 0, pc.binary_length(texts).to_numpy() - point - 1)
+    decimals[exponent] = _stored_decimals(numbers[exponent])
+    sides[np.isnan(numbers)] = 0
+    return numbers, sides, kinds, rest, np.minimum(decimals, UNROUNDED).astype(np.int8)
 
 
 def _tidied(text: str) -> str:
