@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from thyrolib import privacy
 from thyrolib.columns import OLDEST_AGE
 from thyrolib.errors import InputError
 from thyrolib.reading import cells, names
@@ -81,6 +82,7 @@ class Table:
     contents: Contents
     decimal: str | None = None
     date_order: str | None = None
+    patient_column: str | None = None
     _length: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -195,6 +197,19 @@ class Table:
         ``NA``, ``NULL`` and their like count as empty unless ``literal``: Na is also sodium.
         """
         return cells.categories(self._held(column), literal=literal)
+
+    def shown(self, column: str) -> dict[str, int]:
+        """The texts of a column that enough patients share to be printed, with their row counts."""
+        return privacy.shown(self.categories(column, literal=True), self.patients)
+
+    @cached_property
+    def patients(self) -> NDArray[np.int32]:
+        """Each row's patient, as in `serial_numbers`; all -1 if no column is known to hold ids."""
+        ids = [h for h in self.contents.columns if (names.role_of(h) or "-")[0] == "patient"]
+        heading = self.patient_column or min(ids, key=lambda h: names.role_of(h) or (), default="")
+        if not heading or self.patient_column == "":
+            return np.full(len(self), -1, np.int32)
+        return self.serial_numbers(heading)
 
     def heading_unit(self, column: str) -> str:
         """The unit in a column's heading or, in an SPSS, SAS or Stata file, its label; or ""."""

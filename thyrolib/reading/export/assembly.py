@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,7 @@ def read_export(
 
     table = read_table(path, sheet=sheet, decimal=decimal, date_order=date_order)
     roles = layout.roles_in_use(table, stated)
+    table = replace(table, patient_column=roles.get("patient", ""))
     people = _people(table, roles, sex_codes, pregnant_codes)
     ignored: dict[str, str] = {}
     if layout.is_long(roles):
@@ -126,7 +128,7 @@ def _people(
     if "date" in roles:
         found["date"] = table.dates(roles["date"])
     if "patient" in roles:
-        found["patient"] = table.serial_numbers(roles["patient"])
+        found["patient"] = table.patients
     if "sex" in roles:
         found["sex"] = table.sex(roles["sex"], codes=sex_codes)
     if "pregnant" in roles:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from thyrolib import privacy
 from thyrolib.censoring import Results
 from thyrolib.errors import InputError
 from thyrolib.reading.export.analyte import Analyte
@@ -72,8 +71,7 @@ class Export:
 
     def shown(self, column: str) -> dict[str, int]:
         """The texts of a column that enough patients share to be shown, with their row counts."""
-        patients = self.people["patient"].to_numpy() if "patient" in self.people else None
-        return privacy.shown(self.table.categories(column, literal=True), patients)
+        return self.table.shown(column)
 
     def to_frame(self, columns: Sequence[str] = ()) -> pd.DataFrame:
         """One row per visit, in order of date, for the functions of all three studies.
