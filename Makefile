@@ -44,7 +44,7 @@ check-site: book
 	$(BIN)/pytest book/tests
 
 lab: $(READY)
-	env -u TQDM_DISABLE $(BIN)/jupyter lab notebooks
+	env -u TQDM_DISABLE $(BIN)/jupyter lab
 
 clean:
 	rm -rf _build

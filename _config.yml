@@ -31,7 +31,9 @@ sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     alt_text: book/_ext
+    api_entries: book/_ext
     execution_cache: book/_ext
+    glossary_links: book/_ext
     no_thebe: book/_ext
   config:
     add_module_names: false
@@ -40,6 +42,7 @@ sphinx:
     html_context:
       default_mode: auto
     html_css_files: [book.css]
+    html_js_files: [tables.js]
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: []

@@ -2,6 +2,7 @@ format: jb-book
 root: book/index
 parts:
   - caption: "Part I: Reference intervals"
+    numbered: 1
     chapters:
       - file: notebooks/intervals/01_data
       - file: notebooks/intervals/02_partitioning
@@ -15,6 +16,7 @@ parts:
       - file: notebooks/intervals/10_garvan
       - file: notebooks/intervals/11_own_data
   - caption: "Part II: Screening"
+    numbered: 1
     chapters:
       - file: notebooks/screening/01_records
       - file: notebooks/screening/02_validation
@@ -25,6 +27,7 @@ parts:
       - file: notebooks/screening/07_nhanes
       - file: notebooks/screening/08_own_data
   - caption: "Part III: A Bayesian cutoff"
+    numbered: 1
     chapters:
       - file: notebooks/cutoff/01_step_model
       - file: notebooks/cutoff/02_mcmc

@@ -16,13 +16,18 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_build" / "html"
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text())
-PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
+CHAPTERS = [chapter for part in TOC["parts"] for chapter in part["chapters"]]
+PAGES = [TOC["root"], *(page["file"] for c in CHAPTERS for page in [c, *c.get("sections", ())])]
 REPOSITORY = yaml.safe_load((ROOT / "_config.yml").read_text())["repository"]
 LEAKS = re.compile(
     r"\w+Warning|Traceback|\d+%\||it/s\]|site-packages|^(INFO|WARNING|ERROR)\b|Sampling \d+ chain"
     rf"|/(home|root|tmp|Users)/|{re.escape(str(ROOT))}|object at 0x|<(Axes|Figure)",
     re.MULTILINE,
 )
+CUT_OFF = """[...document.querySelectorAll("article *")]
+    .filter(box => ["auto", "scroll"].includes(getComputedStyle(box).overflowX))
+    .filter(box => box.scrollWidth > box.clientWidth + 2)
+    .map(box => box.textContent.trim().slice(0, 60))"""
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -79,7 +84,16 @@ def test_page_reads_cleanly(visit, name):
         assert image.evaluate("image => image.naturalWidth") > 0
         assert len(image.get_attribute("alt").split()) > 2, "alt text must describe the figure"
     assert LEAKS.search(page.locator("article").text_content()) is None
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "too wide"
+    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    for width in (390, 1280):
+        page.set_viewport_size({"width": width, "height": 844})
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 50)))")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "too wide"
+        assert page.evaluate(CUT_OFF) == [], f"cut off at {width} px"
+    if name.startswith("notebooks/"):
+        assert page.locator("article a.term").count() > 0
+        assert re.match(r"\d+\. ", page.locator("article h1").text_content())
+        assert page.locator(".cell_output :is(h2, h3)").count() == 0, "missing from Contents"
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if name.startswith("notebooks/")])
