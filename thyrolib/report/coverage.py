@@ -1,0 +1,192 @@
+"""Does an interval fit the healthy of every group that it covers? The one test of that.
+
+On the scale where the fitted healthy are standard normal, each group's histogram is described by
+a normal healthy part with sick on either side, in shares of the group's own. So more disease is not
+taken for another healthy range. Groups are measured against the same description of everyone, which
+cancels what it gets wrong in all alike. A hundred groups take a few milliseconds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from thyrolib.censoring import ABOVE, BELOW, Results
+from thyrolib.intervals import IntervalFit
+from thyrolib.intervals.core.frequency import Counts, Floats
+
+# Two equal groups share 5% between them, so the upper bound must lie under that, and a limit that
+# flags almost nobody must count too. The lower bound is Lahti's.
+MOST_BEYOND, LEAST_BEYOND = 0.045, 0.009
+FALSE_ALARMS = 0.01  # among all the comparisons of one check
+FEWEST_TO_CHECK = 10
+
+_LIMIT = float(special.ndtri(0.975))
+_EDGES = 2.5 * np.sinh(np.linspace(-2.4, 2.4, 33))
+_MOST_MISPLACED = 0.005
+# The healthy, then the near and the far sick on each side, in healthy SDs.
+_CENTRES = np.array([0.0, -3.2, 3.2, -6.0, 6.0])[:, None]
+_WIDTHS = np.array([1.0, 1.1, 1.1, 2.5, 2.5])[:, None]
+_STRAYS = 1e-4
+# The parameters are the healthy centre, its log SD, and the log odds of each kind of sick.
+_USUAL = np.array([0.0, 0.0, -3.5, -3.5, -4.5, -4.5])
+_PRIOR_PRECISION = 1 / np.array([4.0, 0.4, 1.3, 1.3, 1.5, 1.5]) ** 2
+_MOST_LOG_ODDS = np.log(0.6)
+_LONGEST_STEP = np.array([0.7, 0.3, 1.5, 1.5, 1.5, 1.5])
+_MOST_STEPS, _SETTLED = 25, 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """How an interval suits each of some groups. Every attribute has an entry for each.
+
+    Attributes
+    ----------
+    n
+        The number of results.
+    below, above
+        The share of the group's healthy beyond each limit; NaN for a limit with no number.
+    shift, shift_error
+        How far its healthy centre lies above everyone's, in healthy SDs, and the standard error.
+    evidence
+        Minus the log of the probability of so large a difference from the rest by chance.
+    """
+
+    n: Counts
+    below: Floats
+    above: Floats
+    shift: Floats
+    shift_error: Floats
+    evidence: Floats
+
+    def misfits(self, comparisons: int = 1) -> NDArray[np.bool_]:
+        """Which groups have far from 2.5% beyond a limit, beyond chance.
+
+        Chance allows for these groups, in each of ``comparisons`` checks like this one.
+        """
+        checked = self.n >= FEWEST_TO_CHECK
+        needed = np.log(max(checked.sum(), 1) * comparisons / FALSE_ALARMS)
+        return checked & (self.evidence > needed) & far_from_nominal(self.below, self.above)
+
+
+def far_from_nominal(below: Floats, above: Floats) -> NDArray[np.bool_]:
+    """Whether either share of the healthy is too far from 2.5%."""
+    return (np.fmax(below, above) > MOST_BEYOND) | (np.fmin(below, above) < LEAST_BEYOND)
+
+
+class Ruler:
+    """Measures groups among the results that a fit was made from against its limits."""
+
+    def __init__(self, fit: IntervalFit, results: Results) -> None:
+        edges = fit.table.edges[1:-1]
+        if fit.table.n_below:
+            edges = np.append(fit.table.edges[0], edges)
+        edges = edges[(edges >= _floor(results, BELOW)) & (-edges >= _floor(results, ABOVE))]
+        scores = fit.z_score(edges)
+        edges, scores = edges[np.isfinite(scores)], scores[np.isfinite(scores)]
+        chosen = np.unique(np.searchsorted(scores, _EDGES))
+        chosen = chosen[chosen < len(edges)]
+        self._scores = scores[chosen]
+        self._limits = np.where(np.isfinite([fit.lower, fit.upper]), [-_LIMIT, _LIMIT], np.nan)
+        self._bins = np.searchsorted(edges[chosen], results.placed(), "right").astype(np.int8)
+
+    def check(self, labels: NDArray[np.integer], groups: int | None = None) -> Coverage:
+        """Compare the groups that ``labels`` numbers from 0, row for row; -1 is in none."""
+        return self.compare(self.histograms(labels, groups))
+
+    def histograms(self, labels: NDArray[np.integer], groups: int | None = None) -> Counts:
+        """A row of counts for each label. Rows can be added up to make larger groups."""
+        groups = int(labels.max(initial=-1)) + 1 if groups is None else groups
+        width = len(self._scores) + 1
+        cells = (labels.astype(np.intp) + 1) * width + self._bins
+        return np.bincount(cells, minlength=(groups + 1) * width).reshape(-1, width)[1:]
+
+    def compare(self, histograms: Counts) -> Coverage:
+        """Compare the groups that have these `histograms`, which may overlap."""
+        whole = np.bincount(self._bins, minlength=len(self._scores) + 1)[None]
+        everyone = _climb(whole, self._scores, _USUAL[None], _USUAL, free=0)[0][0]
+        prior = np.append(everyone[:2], _USUAL[2:])
+        n = histograms.sum(axis=1)
+        start = np.tile(everyone, (len(n), 1))
+        alike = _climb(histograms, self._scores, start, prior, free=2)[1]
+        start[:, 0] += self._medians(histograms) - self._medians(whole)
+        found, best, error = _climb(histograms, self._scores, start, prior, free=0)
+        shift = (found[:, 0] - everyone[0]) / np.exp(everyone[1])
+        lower, upper = (self._limits[:, None] - shift) / np.exp(found[:, 1] - everyone[1])
+        # A group is part of everyone, so it differs from the rest by more than from them.
+        evidence = np.maximum(best - alike, 0) / np.maximum(1 - n / whole.sum(), 0.05)
+        below, above = special.ndtr(lower), special.ndtr(-upper)
+        return Coverage(n, below, above, shift, error / np.exp(everyone[1]), evidence)
+
+    def _medians(self, histograms: Counts) -> Floats:
+        running = histograms.cumsum(axis=1)
+        scores = np.concatenate([self._scores[:1], self._scores, self._scores[-1:], [0, 0]])
+        middle = (2 * running < running[:, -1:]).sum(axis=1)
+        return (scores[middle] + scores[middle + 1]) / 2
+
+
+def _floor(results: Results, side: int) -> float:
+    """The value under which no edge may lie, since censored results could be on either side of it.
+
+    For results censored above, it is mirrored about zero.
+    """
+    limits = np.sort(-side * results.values[results.censoring == side])
+    spared = int(_MOST_MISPLACED * len(results.values))
+    return limits[-spared - 1] if len(limits) > spared else -np.inf
+
+
+def _climb(
+    counts: Counts, scores: Floats, start: Floats, prior: Floats, *, free: int
+) -> tuple[Floats, Floats, Floats]:
+    """Fisher scoring of the parameters from ``free`` on, for every histogram at once.
+
+    It gives the parameters, the log posterior and the first free parameter's standard error.
+    """
+    best, height = start.copy(), np.full(len(start), -np.inf)
+    step, error = np.zeros_like(start), np.zeros(len(start))
+    moving = np.arange(len(start))
+    for _ in range(_MOST_STEPS):
+        trial, seen = best[moving] + step[moving], counts[moving]
+        trial[:, 2:] = np.minimum(trial[:, 2:], _MOST_LOG_ODDS)
+        shares, slopes = _shares(trial, scores)
+        away = trial - prior
+        reached = (seen * np.log(shares)).sum(axis=1) - away**2 @ _PRIOR_PRECISION / 2
+        gradient = (slopes @ (seen / shares)[..., None])[..., 0] - away * _PRIOR_PRECISION
+        information = (slopes * (seen.sum(axis=1)[:, None] / shares)[:, None]) @ slopes.mT
+        information += np.diag(_PRIOR_PRECISION)
+        held = (trial >= _MOST_LOG_ODDS) & (gradient > 0) & (np.arange(len(prior)) >= 2)
+        held[:, :free] = True
+        covariance = np.linalg.inv(information + 1e15 * held[:, None] * np.eye(len(prior)))
+        proposed = (covariance @ gradient[..., None])[..., 0]
+        gain = (proposed * gradient).sum(axis=1)
+        proposed /= np.maximum(np.abs(proposed / _LONGEST_STEP).max(axis=1), 1)[:, None]
+        better = reached > height[moving]
+        rose = moving[better]
+        best[rose], height[rose] = trial[better], reached[better]
+        error[rose] = np.sqrt(covariance[better, free, free])
+        step[moving] = np.where(better[:, None], proposed, step[moving] / 3)
+        moving = moving[gain > _SETTLED]
+        if not len(moving):
+            break
+    return best, height, error
+
+
+def _shares(parameters: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """Each bin's expected share (group, bin) and its slopes (group, parameter, bin)."""
+    sd = np.exp(parameters[:, 1:2])
+    own = (scores - parameters[:, :1]) / sd
+    z = (own[:, None] - _CENTRES) / _WIDTHS
+    weights = np.exp(parameters[:, 1:, None])
+    weights[:, 0] = 1
+    weights /= weights.sum(axis=1, keepdims=True)
+    parts = special.ndtr(z)
+    below = (weights * parts).sum(axis=1)
+    density = (weights / (_WIDTHS * np.sqrt(2 * np.pi)) * np.exp(-z * z / 2)).sum(axis=1)
+    running = np.zeros((len(own), 1 + parameters.shape[1], len(scores) + 2))
+    running[:, 0, -1] = 1
+    inner = running[..., 1:-1]
+    inner[:, 0], inner[:, 1], inner[:, 2] = below, -density / sd, -density * own
+    inner[:, 3:] = (weights * (parts - below[:, None]))[:, 1:]
+    by_bin = running[..., 1:] - running[..., :-1]
+    return by_bin[:, 0] + _STRAYS, by_bin[:, 1:]
