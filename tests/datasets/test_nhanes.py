@@ -110,7 +110,7 @@ def test_the_users_folder_is_never_changed_or_bypassed(server, good_file, tmp_pa
 def test_known_counts(people):
     assert people["person"].is_unique
     assert people["cycle"].value_counts(sort=False).tolist() == [6265, 2365, 1970]
-    assert people[["on_thyroid_hormone", "on_antithyroid_drug"]].sum().tolist() == [583, 10]
+    assert people[["on_thyroid_hormone", "on_antithyroid_drug"]].sum().tolist() == [585, 10]
     assert len(people.query("18 <= age <= 59 and not pregnant")) == 6085
     assert people.groupby("cycle")["crp"].count().gt(0).tolist() == [True, True, False]
     assert 2.2e8 < people["survey_weight"].sum() < 2.6e8

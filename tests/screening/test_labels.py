@@ -118,3 +118,29 @@ def test_treated_patients_never_pass_as_controls():
     assert screening.find_controls(results, drugs, limits=limits).tolist() == [False, False, True]
     with pytest.raises(InputError, match="all numbers or all text"):
         screening.find_controls(results, drugs.astype(str), limits=limits)
+
+
+@pytest.mark.parametrize(
+    ("diagnosis", "is_nodule"),
+    [
+        ("multinodular goiter", True),
+        ("Struma nodosa", True),
+        ("Schilddrüsenknoten", True),
+        ("nódulo tiroideo", True),
+        ("Узловой зоб", True),
+        ("甲状腺結節", True),
+        ("E04.2", True),
+        ("diffuse goitre", False),
+        ("goitre without nodules", False),
+        ("parathyroid nodule", False),
+    ],
+)
+def test_a_nodule_is_recognised_under_any_name(diagnosis, is_nodule):
+    assert (by_prescription([0], [(0, "Tiamazol")], diagnosis) == [""]) == is_nodule
+
+
+def test_an_unspecified_thyroid_drug_makes_neither_a_case_nor_a_control():
+    assert by_prescription([0], [(0, "THYROID DRUGS - UNSPECIFIED")]) == [""]
+    results = pd.DataFrame({"patient": [1, 2], "tsh": 2, "ft4": 1.2, "symptoms": 0})
+    drugs = pd.DataFrame({"patient": [1], "drug": "THYROID DRUGS - UNSPECIFIED"})
+    assert screening.find_controls(results, drugs, limits=LIMITS["Gunma"]).tolist() == [False, True]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from thyrolib.datasets.nhanes_files import CYCLES, Cycle, read_file
+from thyrolib.drugs import EITHER, HYPER, HYPO, treated_for
 
 _MEASUREMENTS = {
     "THYROD": {
@@ -52,8 +53,6 @@ _SERIOUS_DISEASE = {
     "DIQ": ["DIQ010"],
     "KIQ_U": ["KIQ022"],
 }
-_THYROID_HORMONES = "LEVOTHYROXINE|LIOTHYRONINE|LIOTRIX|THYROID DESICCATED|THYROID HORMONES"
-_ANTITHYROID_DRUGS = "METHIMAZOLE|PROPYLTHIOURACIL"
 _YES = 1
 
 
@@ -82,7 +81,8 @@ def load_nhanes() -> pd.DataFrame:
           ``total_protein``, ``albumin`` and ``globulin`` (g/dL); ``ag_ratio``.
         - ``wbc`` and ``platelets`` (10³/µL), ``rbc`` (10⁶/µL), ``hemoglobin`` and ``mchc`` (g/dL),
           ``hematocrit`` (%), ``mcv`` (fL), ``mch`` (pg).
-        - ``on_thyroid_hormone`` and ``on_antithyroid_drug`` (prescribed, in the past month);
+        - ``on_thyroid_hormone`` and ``on_antithyroid_drug`` (prescribed, in the past month; an
+          unspecified thyroid drug counts as a hormone);
           ``thyroid_disease`` (ever told of a thyroid problem); ``serious_disease`` (ever told of
           heart disease, stroke, emphysema, chronic bronchitis, liver or kidney disease, diabetes
           or cancer).
@@ -126,11 +126,12 @@ def _demographics(cycle: Cycle) -> pd.DataFrame:
 
 
 def _flags(cycle: Cycle) -> dict[str, pd.Series]:
-    drugs = read_file("RXQ_RX", cycle, ["RXDDRUG"])["RXDDRUG"]
+    treats = treated_for(read_file("RXQ_RX", cycle, ["RXDDRUG"])["RXDDRUG"])
     diseases = [read_file(topic, cycle, asked) for topic, asked in _SERIOUS_DISEASE.items()]
     return {
-        "on_thyroid_hormone": drugs.str.contains(_THYROID_HORMONES, na=False),
-        "on_antithyroid_drug": drugs.str.contains(_ANTITHYROID_DRUGS, na=False),
+        # Of the thyroid drugs that the survey does name, 98% are hormones.
+        "on_thyroid_hormone": treats.isin([HYPO, EITHER]),
+        "on_antithyroid_drug": treats == HYPER,
         "thyroid_disease": read_file("MCQ", cycle, [_THYROID_PROBLEM])[_THYROID_PROBLEM] == _YES,
         "serious_disease": (pd.concat(diseases, axis=1) == _YES).any(axis=1),
     }

@@ -4,6 +4,7 @@
 units in the simulated hospitals, and ``PAPER_LIMITS`` each hospital's limits of TSH and FT4.
 """
 
+from thyrolib.drugs import match_drugs
 from thyrolib.screening.cohorts import (
     age_bands,
     build_cohort,
@@ -74,6 +75,7 @@ __all__ = [
     "label_records",
     "load_screener",
     "match_controls",
+    "match_drugs",
     "negative_control",
     "net_benefit",
     "paper_importances",

@@ -8,7 +8,9 @@ import pandas as pd
 
 from thyrolib.censoring import ABOVE, BELOW, Results
 from thyrolib.columns import require_one_kind_of_id
+from thyrolib.drugs import treated_for
 from thyrolib.errors import InputError
+from thyrolib.screening.diagnoses import is_thyroid_nodule
 from thyrolib.screening.features import FEATURE_SET_1
 from thyrolib.screening.learning.rows import Flags, flags
 from thyrolib.tables import numbers_in, results_in, with_columns
@@ -16,16 +18,6 @@ from thyrolib.tables import numbers_in, results_in, with_columns
 DISEASES = ("hyperthyroid", "hypothyroid")
 CONTROL = "control"
 _STATES = (*DISEASES, "other", "euthyroid")
-_DRUGS = {
-    "thiamazole": "hyperthyroid",
-    "methimazole": "hyperthyroid",  # thiamazole's name in the United States
-    "carbimazole": "hyperthyroid",  # thiamazole's prodrug
-    "propylthiouracil": "hyperthyroid",
-    "potassium iodide": "hyperthyroid",
-    "levothyroxine": "hypothyroid",
-    "liothyronine": "hypothyroid",
-    "thyronamine": "hypothyroid",
-}
 _DAYS_AFTER_PRESCRIPTION = 28
 
 
@@ -156,7 +148,7 @@ def find_controls(
     results : pandas.DataFrame
         As for `label_by_function_tests`, with ``patient`` and ``symptoms`` (0 or 1).
     prescriptions : pandas.DataFrame
-        With columns ``patient`` and ``drug``.
+        With columns ``patient`` and ``drug``. `match_drugs` shows which are recognised.
     limits : ThyroidLimits or dict
         One laboratory's limits, or limits by site.
     """
@@ -188,11 +180,10 @@ def label_by_prescription(
     results : pandas.DataFrame
         With columns ``patient``, ``date`` and the features.
     prescriptions : pandas.DataFrame
-        With columns ``patient``, ``date`` and ``drug``. A drug is recognised by the generic name
-        within its text: thiamazole (methimazole), carbimazole, propylthiouracil or potassium
-        iodide; levothyroxine, liothyronine or thyronamine.
+        With columns ``patient``, ``date`` and ``drug``. `match_drugs` shows which are recognised.
     diagnoses : pandas.DataFrame
-        With columns ``patient`` and ``diagnosis``, in which "thyroid" and "nodule" are looked for.
+        With columns ``patient`` and ``diagnosis``. A thyroid nodule or a nodular goitre is
+        recognised in words, or by its ICD-10 code.
     features : list of str
         The columns that condition (d) counts.
 
@@ -213,14 +204,14 @@ def label_by_prescription(
     started = drugs[drugs["date"] == first_visit.reindex(drugs["patient"]).to_numpy()]
     started = started.drop_duplicates(["patient", "state"]).drop_duplicates("patient", keep=False)
 
-    diagnosis = diagnoses["diagnosis"].astype(str).str.lower()
-    nodule = diagnosis.str.contains(r"\bthyroid") & diagnosis.str.contains("nodule")
+    texts = diagnoses["diagnosis"].dropna().unique()
+    nodule = diagnoses["diagnosis"].isin([text for text in texts if is_thyroid_nodule(str(text))])
     started = started[~_among(started["patient"], diagnoses["patient"][nodule])]
 
     start = started.set_index("patient").reindex(visits["patient"]).set_axis(results.index)
     in_time = (visits["date"] - start["date"]).dt.days.between(0, _DAYS_AFTER_PRESCRIPTION)
     enough = mostly_measured(numbers_in(results, features, "results"))
-    return start["state"].astype(object).where(in_time & enough)
+    return start["state"].astype(object).where(in_time & enough & start["state"].isin(DISEASES))
 
 
 def mostly_measured(values: np.ndarray) -> Flags:
@@ -237,8 +228,7 @@ def _with_comparable_ids(**tables: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _thyroid_drugs(prescriptions: pd.DataFrame) -> pd.DataFrame:
     prescriptions = with_columns(prescriptions, ["patient", "drug"], "prescriptions")
-    name = prescriptions["drug"].astype(str).str.lower().str.extract(f"({'|'.join(_DRUGS)})")[0]
-    return prescriptions.assign(state=name.map(_DRUGS)).dropna(subset="state")
+    return prescriptions.assign(state=treated_for(prescriptions["drug"])).dropna(subset="state")
 
 
 def _days(table: pd.DataFrame, argument: str) -> pd.DataFrame:
