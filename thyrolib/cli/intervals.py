@@ -14,10 +14,6 @@ if TYPE_CHECKING:
 _MOST_REFUSALS_PRINTED = 10
 
 
-def ages(text: str) -> list[int]:
-    return [int(age) for age in text.split(",")]
-
-
 def add_command(commands: Any) -> None:
     """Add the command and its options."""
     command = commands.add_parser(
@@ -50,6 +46,13 @@ def add_command(commands: Any) -> None:
     add_reading_options(command)
 
     add = command.add_argument_group("the population").add_argument
+    add(
+        "--exclude",
+        action="append",
+        metavar="CONDITION",
+        help='leave out rows by any column or another test: "ward=ICU,Endocrine"; repeatable',
+    )
+    add("--only", action="append", metavar="CONDITION", help='keep only these: "TPOAb<34"')
     add("--min-age", type=int, metavar="YEARS", help="default 18")
     add("--max-age", type=int, metavar="YEARS", help="default none")
     add("--since", metavar="DATE", help="the first day, such as 2024-01-01")
@@ -63,7 +66,13 @@ def add_command(commands: Any) -> None:
         metavar="NAME",
         help="mixture (default), refiner, kosmic, em, bhattacharya or hoffmann",
     )
-    add("--age-bands", type=ages, metavar="AGES", help="where bands start, such as 40,65")
+    add(
+        "--by",
+        action="append",
+        metavar="WHAT",
+        help="give these groups, alike or not: sex, age, trimester, year, a date or a column",
+    )
+    add("--age-bands", metavar="AGES", help="where bands start, such as 40,65 or 7d,1m,1y")
     add(
         "--detection-limit",
         dest="detection_limits",

@@ -1,10 +1,12 @@
 """From a laboratory export to a report on its reference intervals."""
 
-from thyrolib.report.analysis import AnalyteResult, GroupResult, Report, analyse
-from thyrolib.report.groups import Group, Partition
+from thyrolib.report.analysis import analyse
+from thyrolib.report.groups import Group
 from thyrolib.report.plots import plot_group, plot_monthly_medians, plot_overview
 from thyrolib.report.population import Population
+from thyrolib.report.results import AnalyteResult, GroupResult, Report
 from thyrolib.report.settings import Settings
+from thyrolib.report.splitting import Partition
 from thyrolib.report.tables import (
     cautions_of,
     exclusion_table,

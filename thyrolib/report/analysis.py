@@ -2,164 +2,33 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from thyrolib import intervals
+from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
-from thyrolib.intervals import BR_THRESHOLD, IntervalFit, Verification
+from thyrolib.intervals import AgeCurve, IntervalFit
 from thyrolib.intervals.verification import Pair, flagged
 from thyrolib.parallel import run_tasks
-from thyrolib.reading import Export
-from thyrolib.report.drift import drift_caution
-from thyrolib.report.groups import Fitter, Group, Partition, partition_by_age, partition_by_sex
-from thyrolib.report.in_use import intervals_in_use
-from thyrolib.report.population import Population, describe_population, select_population
+from thyrolib.reading import Analyte, Export
+from thyrolib.report.differences import differences
+from thyrolib.report.drift import judge_drift
+from thyrolib.report.fitting import Panel
+from thyrolib.report.groups import EVERYONE, Block, Blocks, Group
+from thyrolib.report.in_use import InUse, intervals_in_use, named_test
+from thyrolib.report.population import Sample, draw_sample
+from thyrolib.report.results import AnalyteResult, GroupResult, Report
+from thyrolib.report.selection import Selection, select
 from thyrolib.report.settings import Settings
+from thyrolib.report.splitting import Splitter
+from thyrolib.sex import SEX_NAMES
 
-
-@dataclass(frozen=True, eq=False)
-class GroupResult:
-    """The interval of one group.
-
-    Attributes
-    ----------
-    group
-        Its name, size, fit and confidence intervals, or why it has none.
-    proposed
-        Whether this is an interval to use: a partition, or everyone's if there are none.
-    digits
-        The significant digits with which its limits are printed.
-    others
-        The other indirect methods' fits; None where a method found no answer.
-    verification
-        The comparison with the interval in use, if one was given.
-    flagged_in_use, flagged_new
-        The shares of the group's results below and above those limits, and the new printed ones.
-    """
-
-    group: Group
-    proposed: bool
-    digits: int
-    others: dict[str, IntervalFit | None]
-    verification: Verification | None = None
-    flagged_in_use: Pair = (math.nan, math.nan)
-    flagged_new: Pair = (math.nan, math.nan)
-
-    @property
-    def bias_ratios(self) -> dict[str, Pair]:
-        """Each other method's bias ratios against this interval; NaN where there is none."""
-        ratios = dict.fromkeys(self.others, (math.nan, math.nan))
-        for method, other in self.others.items():
-            if other and (fit := self.group.fit):
-                # Below the assay's range the lower limit has no number, so the width is from 0.
-                limits = [(0.0 if math.isnan(f.lower) else f.lower, f.upper) for f in (other, fit)]
-                with suppress(InputError):  # an infinite limit, which has its own caution
-                    lower, upper = intervals.bias_ratio(*limits)
-                    ratios[method] = math.nan if math.isnan(fit.lower) else lower, upper
-        return ratios
-
-    @property
-    def agreement(self) -> dict[str, bool | None]:
-        """Whether each other method's bias ratios are at most 0.375; None if it has none."""
-        return {
-            method: None if np.isnan(pair).all() else bool(np.nanmax(pair) <= BR_THRESHOLD)
-            for method, pair in self.bias_ratios.items()
-        }
-
-    @property
-    def agreeing(self) -> int:
-        """How many other methods have a bias ratio of at most 0.375 at each limit."""
-        return sum(map(bool, self.agreement.values()))
-
-    @property
-    def cautions(self) -> tuple[str, ...]:
-        """Reasons not to trust this interval."""
-        if not self.group.fit:
-            return ()
-        alone = () if self.agreeing else ("No other method agrees with these limits.",)
-        return self.group.fit.cautions + alone
-
-
-@dataclass(frozen=True, eq=False)
-class AnalyteResult:
-    """Everything that the report says about one test.
-
-    Attributes
-    ----------
-    name, unit, texts, notes
-        As in `thyrolib.reading.Analyte`.
-    population
-        The exclusions, the counts that were fitted and the monthly medians.
-    results
-        Everyone's interval, then each partition's.
-    partitions
-        The decisions on sex and on age.
-    cautions
-        Those that concern the test as a whole.
-    """
-
-    name: str
-    unit: str
-    texts: dict[str, int]
-    notes: tuple[str, ...]
-    population: Population
-    results: tuple[GroupResult, ...]
-    partitions: tuple[Partition, ...] = ()
-    cautions: tuple[str, ...] = ()
-
-    @property
-    def fitted(self) -> bool:
-        """Whether any group has an interval."""
-        return any(result.group.fit for result in self.results)
-
-    @property
-    def has_cautions(self) -> bool:
-        """Whether the test, or any of its groups, has a caution or could not be fitted."""
-        return bool(self.cautions) or any(r.cautions or r.group.problem for r in self.results)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Report:
-    """The findings on an export, as returned by `analyse`. It holds no ids or rows.
-
-    Attributes
-    ----------
-    analytes
-        The findings on each test, by name.
-    population
-        Who was fitted, in sentences.
-    settings, path, sha256, rows_read, columns, ignored, read_options
-        What is needed to repeat it; see `thyrolib.reading.Export`.
-    """
-
-    analytes: dict[str, AnalyteResult]
-    population: list[str]
-    settings: Settings
-    path: Path
-    sha256: str
-    rows_read: int
-    columns: dict[str, str]
-    ignored: dict[str, str]
-    read_options: dict[str, object]
-
-    def __repr__(self) -> str:
-        fitted = sum(analyte.fitted for analyte in self.analytes.values())
-        return f"Report on {self.path.name}: {fitted} of {len(self.analytes)} tests fitted"
-
-
-@dataclass(frozen=True, eq=False)
-class _Task:
-    name: str
-    unit: str
-    texts: dict[str, int]
-    notes: tuple[str, ...]
-    problem: str
-    fitter: Fitter
-    in_use: dict[str | None, Pair]
+_MOST_RESULTS_SAMPLED = 50_000  # for an age curve, and for the reporting precision
 
 
 def analyse(export: Export, settings: Settings | None = None) -> Report:
@@ -174,24 +43,21 @@ def analyse(export: Export, settings: Settings | None = None) -> Report:
     >>> write_report(report, "results")  # doctest: +SKIP
     """
     settings = settings or Settings()
-    described = describe_population(export, settings)
+    selection = select(export, settings)
     in_use = intervals_in_use(export, settings.in_use)
-    limits = {export[name].name: limit for name, limit in settings.detection_limits.items()}
+    option = "detection_limits (--detection-limit)"
+    limits = {named_test(export, k, option).name: v for k, v in settings.detection_limits.items()}
+    if len(limits) < len(settings.detection_limits):
+        raise InputError(f"{option} gives a test twice, under two names. Keep one.")
+    panel, grouping = Panel(export), {factor.heading for factor in selection.factors}
     tasks = [
-        _Task(
-            a.name,
-            a.unit,
-            a.texts,
-            a.notes,
-            a.problem,
-            Fitter(select_population(export, a, settings), settings, limits.get(a.name)),
-            in_use.get(a.name, {}),
-        )
-        for a in export.analytes
+        _Task(selection, panel, analyte, in_use.get(analyte.name, {}), limits.get(analyte.name))
+        for analyte in export.reported
+        if analyte.heading not in grouping  # in a wide export, analysers 1 and 2 pass for a test
     ]
     return Report(
-        analytes={result.name: result for result in run_tasks(_analyse_one, tasks, label="Tests")},
-        population=described,
+        analytes={result.name: result for result in run_tasks(_Task.run, tasks, label="Tests")},
+        population=selection.sentences(),
         settings=settings,
         path=export.path,
         sha256=export.sha256,
@@ -199,70 +65,163 @@ def analyse(export: Export, settings: Settings | None = None) -> Report:
         columns=export.columns,
         ignored=export.ignored,
         read_options=export.options,
+        conditions={
+            option: [each.wording for each in selection.conditions if each.option == option]
+            for option in ("exclude", "only")
+        },
     )
 
 
-def _analyse_one(task: _Task) -> AnalyteResult:
-    fitter, population = task.fitter, task.fitter.population
-    about = task.name, task.unit, task.texts, task.notes, population
-    counts = population.counts.sum(axis=(0, 1))
-    problem = task.problem
-    if not problem and (negative := counts[population.values < 0].sum()):
-        problem = (
-            f"{negative:,} of the results are negative, and these methods need results of zero or "
-            "more. If they are codes for a missing result, empty those cells."
+@dataclass(frozen=True, eq=False)
+class _Task:
+    """The analysis of one test."""
+
+    selection: Selection
+    panel: Panel
+    analyte: Analyte
+    in_use: dict[str | None, InUse]
+    detection_limit: float | None
+
+    def run(self) -> AnalyteResult:
+        analyte, selection = self.analyte, self.selection
+        sample = draw_sample(selection, analyte)
+        about = analyte.name, analyte.unit, analyte.texts, analyte.notes, sample.population
+        try:
+            blocks = self._blocks(sample)
+        except InputError as error:
+            counts = sample.population.counts.sum(axis=(0, 1))
+            refused = Group(EVERYONE, None, counts, problem=Caution("no fit", str(error)))
+            result = GroupResult(refused, False, 3, {}, left_out=True)
+            return AnalyteResult(*about, (result,), code=analyte.code)
+
+        splitter = Splitter(blocks, selection.forced)
+        fitted = [leaf for leaf in splitter.leaves if blocks.group(leaf).fit]
+        too_few = blocks.group(blocks.everyone).problem and not fitted
+        leaves = [blocks.everyone] if too_few else splitter.leaves
+        # An interval in use for one sex needs that sex's estimate, partitioned or not.
+        sexes = {SEX_NAMES.index(sex) for sex in self.in_use if sex} - {b.sex for b in leaves}
+        extra = [blocks.everyone._replace(sex=sex) for sex in sorted(sexes)] if fitted else []
+        shown = dict.fromkeys([blocks.everyone, *extra, *leaves])
+        drift = judge_drift(blocks, fitted, selection.period)
+        levels = len(selection.factors[-1].names) if selection.factors else 1
+        return AnalyteResult(
+            *about,
+            results=tuple(self._result(blocks, block, block in leaves) for block in shown),
+            partitions=splitter.partitions(),
+            cautions=tuple(filter(None, [drift.caution, *self._doubts(blocks, fitted)])),
+            code=analyte.code,
+            drift=drift,
+            differences=differences(blocks, fitted, levels),
+            age_curves=self._age_curves(blocks, fitted),
         )
-    if problem:
-        refused = Group("all", None, counts, problem=problem)
-        return AnalyteResult(*about, (GroupResult(refused, False, 3, {}),))
 
-    everyone = fitter.group()
-    sex = partition_by_sex(fitter)
-    age = partition_by_age(fitter, within_sex=sex.decision == "partition")
-    proposed = next((p.groups for p in (age, sex) if p.decision == "partition"), (everyone,))
-    # An interval in use for one sex needs that sex's estimate, partitioned or not.
-    covered = {group.sex for group in proposed}
-    extra = [group for group in sex.groups if group.sex in task.in_use.keys() - covered]
-    groups = dict.fromkeys([everyone, *extra, *proposed])
-    results = tuple(_group_result(task, group, group in proposed) for group in groups)
-    cautions = [drift_caution(population.monthly, everyone.fit)] if everyone.fit else []
-    cautions += [
-        f"{p.factor} may need separate intervals, but there are too few results to tell."
-        for p in (sex, age)
-        if p.decision == "undecided"
-    ]
-    return AnalyteResult(*about, results, (sex, age), tuple(filter(None, cautions)))
-
-
-def _group_result(task: _Task, group: Group, proposed: bool) -> GroupResult:
-    if not (fit := group.fit):
-        return GroupResult(group, False, 3, {})
-    others: dict[str, IntervalFit | None] = {}
-    for method in reversed(intervals.INDIRECT_METHODS):
-        if method != fit.method:
-            others[method] = None
-            with suppress(InputError):
-                others[method] = task.fitter.fit(group.counts, method)
-    # A narrow interval, such as sodium's, needs a fourth digit.
-    digits = 4 if fit.upper - fit.lower < fit.upper / 8 else 3
-    limits = task.in_use.get(group.sex, task.in_use.get(None))
-    if limits is None:
-        return GroupResult(group, proposed, digits, others)
-
-    def shares(limits: Pair) -> Pair:
-        population = task.fitter.population
-        below, above = (
-            float(group.counts[rows].sum() / group.n)
-            for rows in flagged(population.values, population.censoring, limits)
+    def _blocks(self, sample: Sample) -> Blocks:
+        population, settings = sample.population, self.selection.settings
+        if self.analyte.problem:
+            raise InputError(self.analyte.problem)
+        if negative := population.counts[..., population.values < 0].sum():
+            raise InputError(
+                f"{negative:,} of the results are negative, and these methods need results of zero "
+                "or more. If they are codes for a missing result, empty those cells."
+            )
+        fitter = self.panel.fitter(
+            self.analyte, sample.kept, method=settings.method, detection_limit=self.detection_limit
         )
-        return below, above
+        return Blocks(sample, fitter, settings, self.selection.level_names)
 
-    criterion = task.fitter.settings.criterion
-    verification = intervals.verify(fit, limits, criterion=criterion, ci=group.ci)
-    lower, upper = (
-        float(number(limit, digits)) if math.isfinite(limit) else limit
-        for limit in (fit.lower, fit.upper)
-    )
-    below, above = shares((lower, upper))
-    new = math.nan if math.isnan(lower) else below, math.nan if math.isnan(upper) else above
-    return GroupResult(group, proposed, digits, others, verification, shares(limits), new)
+    def _doubts(self, blocks: Blocks, fitted: list[Block]) -> list[Caution]:
+        if not fitted:
+            return []
+        return [*blocks.fitter.cautions]
+
+    def _result(self, blocks: Blocks, block: Block, decided: bool) -> GroupResult:
+        group = blocks.group(block)
+        if not (fit := group.fit):
+            return GroupResult(group, False, 3, {}, left_out=decided)
+        rows = blocks.sample.rows[blocks.members(block)]
+        others: dict[str, IntervalFit | None] = {}
+        for method in reversed(intervals.INDIRECT_METHODS):
+            if method != fit.method:
+                others[method] = None
+                with suppress(InputError):
+                    others[method] = blocks.fitter.fit(rows, method)
+        # A narrow interval, such as sodium's, needs a fourth digit.
+        digits = 4 if fit.upper - fit.lower < fit.upper / 8 else 3
+        reported = self._at_reporting_precision(fit, _some(rows), digits)
+        result = GroupResult(group, decided, digits, others, reported=reported)
+        if not (in_use := self.in_use.get(group.sex, self.in_use.get(None))):
+            return result
+
+        def shares(limits: Pair) -> Pair:
+            population = blocks.sample.population
+            below, above = (
+                float(group.counts[beyond].sum() / group.n)
+                for beyond in flagged(population.values, population.censoring, limits)
+            )
+            return below, above
+
+        lower, upper = (
+            float(number(limit, digits)) if math.isfinite(limit) else limit
+            for limit in (fit.lower, fit.upper)
+        )
+        below, above = shares((lower, upper))
+        new = math.nan if math.isnan(lower) else below, math.nan if math.isnan(upper) else above
+        criterion = blocks.settings.criterion
+        return replace(
+            result,
+            in_use=in_use,
+            verification=intervals.verify(fit, in_use.limits, criterion=criterion, ci=group.ci),
+            flagged_in_use=shares(in_use.limits),
+            flagged_new=new,
+        )
+
+    def _at_reporting_precision(
+        self, fit: IntervalFit, rows: NDArray[np.intp], digits: int
+    ) -> tuple[str, str]:
+        """Laboratories often give small results more decimals, so each limit has its own."""
+        rows = rows[self.analyte.censoring[rows] == 0]
+        values, steps = self.analyte.values[rows], self._steps[rows]
+
+        def written(limit: float) -> str:
+            if not math.isfinite(limit):
+                return ""
+            near = np.argsort(np.abs(values - limit), kind="stable")[: len(rows) // 8 + 1]
+            # A file that drops final zeros writes some results with fewer decimals.
+            step = np.quantile(np.nan_to_num(steps[near]), 0.25, method="lower")
+            decimals = math.ceil(-math.log10(step) - 0.2) if step else math.inf
+            most = len(number(limit, digits + 1).partition(".")[2])
+            return number(limit, digits) if decimals > most else f"{limit:.{max(decimals, 0)}f}"
+
+        return written(fit.lower), written(fit.upper)
+
+    @cached_property
+    def _steps(self) -> NDArray[np.float64]:
+        return self.analyte.steps
+
+    def _age_curves(self, blocks: Blocks, fitted: list[Block]) -> dict[str, AgeCurve]:
+        sample, bands = blocks.sample, blocks.everyone.bands
+        by_age = [leaf._replace(bands=bands) for leaf in fitted if leaf.bands != bands]
+        by_age = [whole for whole in by_age if sum(leaf[0] == whole[0] for leaf in fitted) > 1]
+        by_sex = {whole.level for whole in by_age if whole.sex is not None}
+        wholes = [
+            whole._replace(sex=sex)
+            for whole in by_age
+            for sex in ((0, 1) if whole.level in by_sex and whole.sex is None else [whole.sex])
+        ]
+        curves = {}
+        for whole in dict.fromkeys(wholes):
+            members = _some(blocks.members(whole))
+            rows = sample.rows[members]
+            assert sample.ages is not None
+            with suppress(InputError):  # too few results or ages for a curve
+                curves[blocks.name(whole)] = intervals.estimate_by_age(
+                    self.analyte.values[rows],
+                    sample.ages[members].astype(float),
+                    censoring=self.analyte.censoring[rows],
+                    detection_limit=self.detection_limit,
+                )
+        return curves
+
+
+def _some(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return rows[:: len(rows) // _MOST_RESULTS_SAMPLED + 1]

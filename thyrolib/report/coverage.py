@@ -7,9 +7,10 @@ cancels what it gets wrong in all alike. A hundred groups take a few millisecond
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from thyrolib.censoring import ABOVE, BELOW, Results
@@ -20,7 +21,7 @@ from thyrolib.intervals.core.frequency import Counts, Floats
 # flags almost nobody must count too. The lower bound is Lahti's.
 MOST_BEYOND, LEAST_BEYOND = 0.045, 0.009
 FALSE_ALARMS = 0.01  # among all the comparisons of one check
-FEWEST_TO_CHECK = 10
+FEWEST_TO_CHECK = 20
 
 _LIMIT = float(special.ndtri(0.975))
 _EDGES = 2.5 * np.sinh(np.linspace(-2.4, 2.4, 33))
@@ -35,6 +36,21 @@ _PRIOR_PRECISION = 1 / np.array([4.0, 0.4, 1.3, 1.3, 1.5, 1.5]) ** 2
 _MOST_LOG_ODDS = np.log(0.6)
 _LONGEST_STEP = np.array([0.7, 0.3, 1.5, 1.5, 1.5, 1.5])
 _MOST_STEPS, _SETTLED = 25, 0.02
+
+
+class Misfit(NamedTuple):
+    """The shares of one group's healthy below and above an interval."""
+
+    below: float
+    above: float
+
+    def __str__(self) -> str:
+        sides = {"below the lower": self.below, "above the upper": self.above}
+        known = {side: share for side, share in sides.items() if not np.isnan(share)}
+        pick = max if max(known.values()) > MOST_BEYOND else min
+        side = pick(known, key=known.__getitem__)
+        share = f"{known[side]:.0%}" if known[side] >= 0.1 else f"{known[side]:.1%}"
+        return f"{share} of the healthy {side} limit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,27 +85,55 @@ class Coverage:
         needed = np.log(max(checked.sum(), 1) * comparisons / FALSE_ALARMS)
         return checked & (self.evidence > needed) & far_from_nominal(self.below, self.above)
 
+    def misfit(self, group: int) -> Misfit:
+        """One group's shares."""
+        return Misfit(self.below[group], self.above[group])
 
-def far_from_nominal(below: Floats, above: Floats) -> NDArray[np.bool_]:
+
+def shares_beyond(interval: IntervalFit, own: IntervalFit) -> Misfit:
+    """The shares of the healthy of the ``own`` fit that lie beyond another's limits."""
+    lower, upper = own.z_score([interval.lower, interval.upper])
+    return Misfit(float(special.ndtr(lower)), float(special.ndtr(-upper)))
+
+
+def confirmed(interval: IntervalFit, own: IntervalFit | None, suspected: Misfit) -> Misfit | None:
+    """A group's misfit, unless its ``own`` fit, which models its sick in full, shows none."""
+    found = shares_beyond(interval, own) if own else suspected
+    return found if far_from_nominal(*found) else None
+
+
+def far_from_nominal(below: ArrayLike, above: ArrayLike) -> NDArray[np.bool_]:
     """Whether either share of the healthy is too far from 2.5%."""
     return (np.fmax(below, above) > MOST_BEYOND) | (np.fmin(below, above) < LEAST_BEYOND)
 
 
 class Ruler:
-    """Measures groups among the results that a fit was made from against its limits."""
+    """Measures groups among the results that a fit was made from against its limits.
 
-    def __init__(self, fit: IntervalFit, results: Results) -> None:
+    ``results`` has an entry for each row or, if ``codes`` gives each row's position in it, for each
+    distinct result.
+    """
+
+    def __init__(
+        self, fit: IntervalFit, results: Results, codes: NDArray[np.integer] | None = None
+    ) -> None:
+        size = len(results.values)
+        counts = np.ones(size, int) if codes is None else np.bincount(codes, minlength=size)
         edges = fit.table.edges[1:-1]
         if fit.table.n_below:
             edges = np.append(fit.table.edges[0], edges)
-        edges = edges[(edges >= _floor(results, BELOW)) & (-edges >= _floor(results, ABOVE))]
+        lowest, highest = _floor(results, counts, BELOW), -_floor(results, counts, ABOVE)
+        edges = edges[(lowest <= edges) & (edges <= highest)]
         scores = fit.z_score(edges)
         edges, scores = edges[np.isfinite(scores)], scores[np.isfinite(scores)]
         chosen = np.unique(np.searchsorted(scores, _EDGES))
         chosen = chosen[chosen < len(edges)]
         self._scores = scores[chosen]
         self._limits = np.where(np.isfinite([fit.lower, fit.upper]), [-_LIMIT, _LIMIT], np.nan)
-        self._bins = np.searchsorted(edges[chosen], results.placed(), "right").astype(np.int8)
+        bins = np.searchsorted(edges[chosen], results.placed(), "right").astype(np.int8)
+        self._bins = bins if codes is None else bins[codes]
+        self._whole = np.bincount(bins, counts, len(chosen) + 1).astype(np.int64)[None]
+        self._everyone = _climb(self._whole, self._scores, _USUAL[None], _USUAL, free=0)[0][0]
 
     def check(self, labels: NDArray[np.integer], groups: int | None = None) -> Coverage:
         """Compare the groups that ``labels`` numbers from 0, row for row; -1 is in none."""
@@ -104,8 +148,7 @@ class Ruler:
 
     def compare(self, histograms: Counts) -> Coverage:
         """Compare the groups that have these `histograms`, which may overlap."""
-        whole = np.bincount(self._bins, minlength=len(self._scores) + 1)[None]
-        everyone = _climb(whole, self._scores, _USUAL[None], _USUAL, free=0)[0][0]
+        whole, everyone = self._whole, self._everyone
         prior = np.append(everyone[:2], _USUAL[2:])
         n = histograms.sum(axis=1)
         start = np.tile(everyone, (len(n), 1))
@@ -126,13 +169,14 @@ class Ruler:
         return (scores[middle] + scores[middle + 1]) / 2
 
 
-def _floor(results: Results, side: int) -> float:
+def _floor(results: Results, counts: Counts, side: int) -> float:
     """The value under which no edge may lie, since censored results could be on either side of it.
 
     For results censored above, it is mirrored about zero.
     """
-    limits = np.sort(-side * results.values[results.censoring == side])
-    spared = int(_MOST_MISPLACED * len(results.values))
+    censored = results.censoring == side
+    limits = np.sort(np.repeat(-side * results.values[censored], counts[censored]))
+    spared = int(_MOST_MISPLACED * counts.sum())
     return limits[-spared - 1] if len(limits) > spared else -np.inf
 
 

@@ -1,39 +1,163 @@
-"""Whether monthly medians move by enough to matter."""
+"""Whether each interval fits every period, judged within each of the groups that get one."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from thyrolib.formatting import number
-from thyrolib.intervals import BR_THRESHOLD, IntervalFit
+from thyrolib.cautions import Caution
+from thyrolib.errors import InputError
+from thyrolib.intervals import IntervalFit
+from thyrolib.intervals.core.frequency import Floats
+from thyrolib.intervals.estimation import FEWEST_INDIRECT_RESULTS
+from thyrolib.report.coverage import FALSE_ALARMS, FEWEST_TO_CHECK, Coverage, confirmed
+from thyrolib.report.groups import Block, Blocks
+from thyrolib.report.months import month_name, month_spans
 
-# The standard error of a median is 1.25 SD / sqrt(n); the sick widen it a little.
-_MEDIAN_ERROR = 1.5
-_STANDARD_ERRORS = 4
+# One period's interval leaves about 4.5% of another's healthy beyond a limit at this distance.
+LARGEST_SHIFT = 0.25  # healthy SDs
+
+_SEASON = 3
+_LARGEST_ERROR = 0.3  # healthy SDs; a month known no better than this is not checked
+_ADVICE = (
+    "Check for a change of assay or calibration. Then fit one stable period (since, until), or "
+    "compare two (by, with the date)."
+)
 
 
-def drift_caution(monthly: pd.DataFrame, fit: IntervalFit) -> str:
-    """Describe a step, a trend or a stray month of over 0.375 healthy SDs and beyond chance."""
-    if len(monthly) < 2:
-        return ""
-    n, medians = monthly["n"].to_numpy(), monthly["median"].to_numpy()
-    z = np.clip(fit.z_score(medians), -10, 10)
-    before, summed = np.cumsum(n)[:-1], np.cumsum(n * z)[:-1]
-    after = n.sum() - before
-    steps = np.abs((n @ z - summed) / after - summed / before)
-    strength = steps / (_MEDIAN_ERROR * np.sqrt(1 / before + 1 / after))
-    at = int(np.argmax(strength)) + 1
-    advice = "Check for a change of assay or calibration, and fit one stable period (since, until)."
-    if strength[at - 1] > _STANDARD_ERRORS and steps[at - 1] > BR_THRESHOLD:
-        old, new = (np.average(medians[part], weights=n[part]) for part in np.s_[:at, at:])
-        return (
-            f"The monthly median moves from about {number(old)} before "
-            f"{monthly.index[at]:%Y-%m} to {number(new)} from then on. {advice}"
-        )
-    excess = np.abs(z - np.median(z)) - _STANDARD_ERRORS * _MEDIAN_ERROR / np.sqrt(n)
-    if excess.max() > BR_THRESHOLD:
-        at = int(np.argmax(excess))
-        return (
-            f"The median of {monthly.index[at]:%Y-%m} is {number(medians[at])}, against a usual "
-            f"{number(np.median(medians))}. {advice}"
-        )
-    return ""
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """How a test's healthy results move with time, within the groups that get an interval.
+
+    Attributes
+    ----------
+    monthly
+        For each month that could be checked, ``n``, the ``shift`` of the healthy centre in
+        healthy SDs, and its standard ``error``.
+    note
+        Which months could not be checked, or "".
+    caution
+        The largest change, if it matters and is beyond chance.
+    """
+
+    monthly: pd.DataFrame
+    note: str
+    caution: Caution | None = None
+
+
+def judge_drift(blocks: Blocks, fitted: list[Block], period: range) -> Drift:
+    """Compare each month, each three months, and the times before and after each month."""
+    dated = blocks.sample.months[blocks.sample.months >= 0]
+    first, size = (int(dated.min()), int(np.ptp(dated)) + 1) if len(dated) else (0, 0)
+    months = period[first : first + size]
+    if size < 2 or not fitted:
+        reason = "The results are not dated" if not size else "The results are from one month"
+        return Drift(_table(months, *np.empty((3, 0))), f"{reason}, so drift was not checked.")
+    spans = [range(at, at + 1) for at in range(size)]
+    spans += [span for at in range(1, size) for span in (range(at), range(at, size))]
+    spans += [range(at, at + _SEASON) for at in range(1, size - _SEASON)]
+    starts, stops = np.array([(span.start, span.stop) for span in spans]).T
+
+    def measured(block: Block) -> Coverage:
+        own, ruler = blocks.sample.months[blocks.members(block)], blocks.ruler(block)
+        running = ruler.histograms(own, first + size)[first:].cumsum(axis=0)
+        running = np.vstack([0 * running[0], running])
+        return ruler.compare(running[stops] - running[starts])
+
+    found = [measured(block) for block in fitted]
+    n, shift, error = _pooled(found)
+    checked = (n >= FEWEST_TO_CHECK) & (error <= _LARGEST_ERROR)
+    known = np.flatnonzero(checked[:size])
+    table = _table([months[at] for at in known], n[known], shift[known], error[known])
+    note = ""
+    if unchecked := [month for month, done in zip(months, checked, strict=False) if not done]:
+        note = f"Too few results to check for drift month by month in {month_spans(unchecked)}."
+
+    largest = blocks.fit(max(fitted, key=blocks.size))
+    assert largest is not None
+    sentences = _shifts(found, spans, months, largest)
+    sentence = next(sentences, "") or next(
+        _misfits(blocks, fitted, found, spans, first, months), ""
+    )
+    return Drift(table, note, Caution("drift", f"{sentence} {_ADVICE}") if sentence else None)
+
+
+def _table(months: range | list[int], n: Floats, shift: Floats, error: Floats) -> pd.DataFrame:
+    index = pd.DatetimeIndex(np.array(months[: len(n)], "M8[M]").astype("M8[s]"))
+    return pd.DataFrame({"n": n.astype(int), "shift": shift, "error": error}, index)
+
+
+def _pooled(found: list[Coverage]) -> tuple[Floats, Floats, Floats]:
+    """Each span's size, and its shift and standard error averaged over the groups."""
+    n = np.array([each.n for each in found])
+    weights = np.array([each.shift_error**-2.0 for each in found])
+    shift = np.average([each.shift for each in found], axis=0, weights=weights)
+    return n.sum(axis=0), shift, weights.sum(axis=0) ** -0.5
+
+
+def _shifts(
+    found: list[Coverage], spans: list[range], months: range, fit: IntervalFit
+) -> Iterator[str]:
+    """The span whose centre lies most surely over `LARGEST_SHIFT` from that of the other months.
+
+    An interval made from both sides of a step lies halfway, where it may seem to fit each.
+    """
+    size = len(months)
+    differences, weights = [], []
+    for each in found:
+        share = each.n / max(each.n[:size].sum(), 1)
+        rest = np.maximum(1 - share, 1e-9)
+        differences.append(each.shift / rest)
+        weights.append(np.where((share > 0) & (share < 1), rest / each.shift_error**2, 1e-18))
+    difference = np.average(differences, axis=0, weights=weights)
+    strength = np.abs(difference) * np.sqrt(np.sum(weights, axis=0))
+    needed = -special.ndtri(FALSE_ALARMS / 2 / len(spans))
+    n = np.sum([each.n for each in found], axis=0)
+    enough = (n >= FEWEST_TO_CHECK) & (2 * n <= n[:size].sum())  # the smaller side is the surer
+    strength[(np.abs(difference) <= LARGEST_SHIFT) | ~enough] = 0
+    if strength.max() > needed:
+        at = int(strength.argmax())
+        span, change = spans[at], difference[at]
+        if span.start == 0:
+            span, change = range(span.stop, size), -change
+        ratio = np.divide(*fit.model.quantile(special.ndtr([np.clip(change, -3, 3), 0])))
+        amount = f"about {abs(ratio - 1):.0%}" if abs(change) < 3 else "far"
+        others = f"those before {month_name(months[span.start])}"
+        others = others if span.stop == size else "the rest"
+        direction = "higher" if change > 0 else "lower"
+        yield f"Healthy results {_when(span, months)} are {amount} {direction} than {others}."
+
+
+def _misfits(
+    blocks: Blocks,
+    fitted: list[Block],
+    found: list[Coverage],
+    spans: list[range],
+    first: int,
+    months: range,
+) -> Iterator[str]:
+    """The spans that one group's interval does not fit, as when only the spread has changed."""
+    for block, coverage in zip(fitted, found, strict=True):
+        if not (suspects := coverage.misfits(len(fitted))).any():
+            continue
+        at = int(np.argmax(coverage.evidence * suspects))
+        members, fit, own = blocks.members(block), blocks.fit(block), None
+        within = blocks.sample.months[members] - first
+        members = members[(within >= spans[at].start) & (within < spans[at].stop)]
+        if len(members) >= FEWEST_INDIRECT_RESULTS:
+            with suppress(InputError):
+                own = blocks.fitter.fit(blocks.sample.rows[members])
+        if fit and (misfit := confirmed(fit, own, coverage.misfit(at))):
+            whose = "" if block == blocks.everyone else f" for “{blocks.group(block).name}”"
+            yield f"The interval{whose} leaves {misfit} {_when(spans[at], months)}."
+
+
+def _when(span: range, months: range) -> str:
+    if span.stop == len(months):
+        return f"from {month_name(months[span.start])} on"
+    if span.start == 0:
+        return f"before {month_name(months[span.stop])}"
+    return f"in {month_spans(months[span.start : span.stop])}"

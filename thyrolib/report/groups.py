@@ -1,17 +1,24 @@
-"""Fitting a test for everyone and by sex and age, and deciding which intervals to report."""
+"""Any block of a test's rows, by level, sex and age bands, as a named and fitted group."""
 
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Literal
+import math
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thyrolib import intervals
+from thyrolib.cautions import Caution
+from thyrolib.censoring import Results
 from thyrolib.errors import InputError
 from thyrolib.intervals import ConfidenceInterval, IntervalFit
-from thyrolib.intervals.estimation import ADVISED_INDIRECT_RESULTS, FEWEST_INDIRECT_RESULTS
-from thyrolib.report.population import Population
+from thyrolib.intervals.estimation import FEWEST_INDIRECT_RESULTS
+from thyrolib.intervals.verification import Pair
+from thyrolib.report.ages import AGE_BANDS, span_name
+from thyrolib.report.coverage import FEWEST_TO_CHECK, Ruler
+from thyrolib.report.fitting import RowFitter
+from thyrolib.report.population import Sample
 from thyrolib.report.settings import Settings
 from thyrolib.sex import SEX_NAMES
 
@@ -20,7 +27,22 @@ EVERYONE = "all"
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Everyone ("all"), a sex, or an age band, with its fit or the reason that it has none."""
+    """Everyone ("all") or some of them, with their fit or the reason that there is none.
+
+    Attributes
+    ----------
+    name
+        Such as "all", "female", "male, age 70+" or "trimester 1".
+    sex
+        "female" or "male", or None for both.
+    counts
+        How often each of the population's distinct results occurs in it.
+    ages
+        The ages in years that it covers, from the first up to but not including the second. They
+        reach no further than its results do. They are NaN if the export has no ages.
+    level
+        Its level of ``Settings.by``, such as "trimester 1", or "".
+    """
 
     name: str
     sex: str | None
@@ -28,6 +50,8 @@ class Group:
     fit: IntervalFit | None = None
     ci: ConfidenceInterval | None = None
     problem: str = ""
+    ages: Pair = (math.nan, math.nan)
+    level: str = ""
 
     @property
     def n(self) -> int:
@@ -35,134 +59,121 @@ class Group:
         return int(self.counts.sum())
 
 
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """Whether sex, or age, calls for separate intervals.
+class Block(NamedTuple):
+    """Some of a sample's cells. None stands for every level, or for every sex."""
 
-    Attributes
-    ----------
-    factor
-        "Sex" or "Age".
-    decision, reason
-        "partition" needs an SD ratio above 0.4 between the fitted healthy distributions, and a
-        limit whose 90% CIs in two groups do not overlap. With only the first it is "undecided".
-    groups
-        The groups that were compared.
-    sd_ratio, harris_boyd, lahti
-        The deciding criterion, and what the other two say.
-    """
+    level: int | None
+    sex: int | None
+    bands: range
 
-    factor: str
-    decision: Literal["partition", "combine", "undecided", "not assessed"]
-    reason: str
-    groups: tuple[Group, ...] = ()
-    sd_ratio: float = np.nan
-    harris_boyd: str = ""
-    lahti: str = ""
+    @property
+    def cells(self) -> tuple[slice, ...]:
+        """Its index into an array of the sample's shape."""
+        level, sex = (slice(None) if at is None else slice(at, at + 1) for at in self[:2])  # type: ignore[operator]
+        return level, sex, slice(self.bands.start, self.bands.stop)
 
 
-@dataclass(frozen=True, eq=False)
-class Fitter:
-    """Fits any part of one test's population."""
+class Blocks:
+    """Names, fits and measures the blocks of one sample, each only once."""
 
-    population: Population
-    settings: Settings
-    detection_limit: float | None
+    def __init__(
+        self, sample: Sample, fitter: RowFitter, settings: Settings, level_names: list[str]
+    ) -> None:
+        self.sample, self.fitter, self.settings = sample, fitter, settings
+        self.level_names = level_names
+        self.everyone = Block(None, None, range(sample.shape[2]))
+        self._groups: dict[Block, Group] = {}
+        self._fits: dict[bytes, IntervalFit | str] = {}
+        self._rulers: dict[Block, Ruler] = {}
 
-    def fit(self, counts: NDArray[np.int64], method: str) -> IntervalFit:
-        return intervals.estimate(
-            self.population.values,
-            counts=counts,
-            censoring=self.population.censoring,
-            detection_limit=self.detection_limit,
-            method=method,
-        )
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of results in each cell."""
+        shape = self.sample.shape
+        return np.bincount(self.sample.cells, minlength=math.prod(shape)).reshape(shape)
 
-    def group(self, sex: str | None = None, bands: range | None = None) -> Group:
-        counts = self.by_band(sex)[bands if bands else slice(None)].sum(axis=0)
-        name = ", ".join(filter(None, [sex, self._ages(bands) if bands else None])) or EVERYONE
-        if (n := counts.sum()) < FEWEST_INDIRECT_RESULTS:
-            problem = f"Too few results: {n}, where at least {FEWEST_INDIRECT_RESULTS} are needed."
-            return Group(name, sex, counts, problem=problem)
+    def size(self, block: Block) -> int:
+        return int(self.sizes[block.cells].sum())
+
+    def members(self, block: Block) -> NDArray[np.intp]:
+        """The block's positions in the sample."""
+        return np.flatnonzero(self._occupied(block).ravel()[self.sample.cells])
+
+    def name(self, block: Block, ages: Pair | None = None) -> str:
+        parts = [
+            "" if block.sex is None else SEX_NAMES[block.sex],
+            "" if block.bands == self.everyone.bands else span_name(*ages or self._span(block)),
+            self._level(block),
+        ]
+        return ", ".join(filter(None, parts)) or EVERYONE
+
+    def fit(self, block: Block) -> IntervalFit | None:
+        found = self._attempt(block)
+        return None if isinstance(found, str) else found
+
+    def ruler(self, block: Block) -> Ruler:
+        """What measures groups of a fitted block's `members` against its limits."""
+        if block not in self._rulers:
+            population, fit = self.sample.population, self.fit(block)
+            assert fit is not None
+            distinct = Results(population.values, population.censoring)
+            self._rulers[block] = Ruler(fit, distinct, self.sample.results[self.members(block)])
+        return self._rulers[block]
+
+    def group(self, block: Block) -> Group:
+        """The block as the report shows it, with confidence intervals."""
+        if block not in self._groups:
+            self._groups[block] = self._described(block)
+        return self._groups[block]
+
+    def _described(self, block: Block) -> Group:
+        members, found = self.members(block), self._attempt(block)
+        distinct = len(self.sample.population.values)
+        counts = np.bincount(self.sample.results[members], minlength=distinct)
+        sex = None if block.sex is None else SEX_NAMES[block.sex]
+        group = Group(self.name(block), sex, counts, level=self._level(block))
+        if self.sample.ages is not None:
+            group = replace(group, ages=self._span(block))
+        if isinstance(found, str):
+            return replace(group, problem=found)
+        if self.sample.ages is not None:
+            ages = self._reach(block, self.sample.ages[members])
+            group = replace(group, name=self.name(block, ages), ages=ages)
         try:
-            fit = self.fit(counts, self.settings.method)
-            return Group(name, sex, counts, fit, fit.confidence_interval(seed=self.settings.seed))
+            return replace(group, fit=found, ci=found.confidence_interval(seed=self.settings.seed))
         except InputError as error:
-            return Group(name, sex, counts, problem=str(error))
+            return replace(group, problem=Caution("no fit", str(error)))
 
-    def by_band(self, sex: str | None) -> NDArray[np.int64]:
-        counts = self.population.counts
-        return counts[SEX_NAMES.index(sex)] if sex else counts.sum(axis=0)
+    def _attempt(self, block: Block) -> IntervalFit | str:
+        if (n := self.size(block)) < FEWEST_INDIRECT_RESULTS:
+            problem = f"Too few results: {n}, where at least {FEWEST_INDIRECT_RESULTS} are needed."
+            return Caution("too few results", problem)
+        if (key := self._occupied(block).tobytes()) not in self._fits:
+            try:
+                self._fits[key] = self.fitter.fit(self.sample.rows[self.members(block)])
+            except InputError as error:
+                self._fits[key] = Caution("no fit", str(error))
+        return self._fits[key]
 
-    def _ages(self, bands: range) -> str:
-        starts, oldest = self.population.band_starts, self.settings.max_age
-        last = starts[bands.stop] - 1 if bands.stop < len(starts) else oldest
-        return f"age {starts[bands.start]}" + ("+" if last is None else f"-{last}")
+    def _occupied(self, block: Block) -> NDArray[np.bool_]:
+        occupied = np.zeros(self.sample.shape, bool)
+        occupied[block.cells] = self.sizes[block.cells] > 0
+        return occupied
 
+    def _level(self, block: Block) -> str:
+        return "" if block.level is None else self.level_names[block.level]
 
-def partition_by_sex(fitter: Fitter) -> Partition:
-    """Compare women with men."""
-    if not fitter.population.counts[:2].any():
-        return Partition("Sex", "not assessed", "No sex is recorded.")
-    return _decide("Sex", [[fitter.group(sex) for sex in SEX_NAMES]])
+    def _span(self, block: Block) -> Pair:
+        oldest = self.settings.max_age
+        edges = *self.sample.population.band_starts, math.inf if oldest is None else oldest + 1
+        return edges[block.bands.start], edges[block.bands.stop]
 
-
-def partition_by_age(fitter: Fitter, *, within_sex: bool) -> Partition:
-    """Compare age bands, within each sex if the sexes have their own intervals."""
-    if len(fitter.population.band_starts) == 1:
-        return Partition("Age", "not assessed", "There are no ages, or only one band of them.")
-    families = []
-    for sex in SEX_NAMES if within_sex else (None,):
-        bands = _joined_bands(fitter.by_band(sex).sum(axis=1))
-        families.append([fitter.group(sex, band if len(bands) > 1 else None) for band in bands])
-    return _decide("Age", families)
-
-
-def _joined_bands(sizes: NDArray[np.int64]) -> list[range]:
-    """Join the smallest band to its smaller neighbour until each is large enough to fit."""
-    least = np.clip(sizes.sum() / 4, FEWEST_INDIRECT_RESULTS, ADVISED_INDIRECT_RESULTS)
-    bands = [range(i, i + 1) for i in range(len(sizes))]
-    while len(bands) > 1 and min(totals := [sizes[band].sum() for band in bands]) < least:
-        at = int(np.argmin(totals))
-        if at == len(bands) - 1 or (at > 0 and totals[at - 1] < totals[at + 1]):
-            at -= 1
-        bands[at : at + 2] = [range(bands[at].start, bands[at + 1].stop)]
-    return bands
-
-
-def _decide(factor: str, families: list[list[Group]]) -> Partition:
-    """Groups are compared only within a family, such as the age bands of women."""
-    groups = tuple(group for family in families for group in family)
-    fitted = [{group.name: group.fit for group in family if group.fit} for family in families]
-    fitted = [fits for fits in fitted if len(fits) > 1]
-    if not fitted:
-        return Partition(factor, "not assessed", "Fewer than two groups could be fitted.", groups)
-    try:
-        cells = intervals.fitted_summaries(
-            {(i, name): fit for i, fits in enumerate(fitted) for name, fit in fits.items()}
+    def _reach(self, block: Block, ages: NDArray[np.float32]) -> Pair:
+        """The block's ages, without the bands at either end that hold too few results to check."""
+        start, stop = self._span(block)
+        edges = sorted({0, *AGE_BANDS, *self.sample.population.band_starts, math.inf})
+        ends = [FEWEST_TO_CHECK - 1, -FEWEST_TO_CHECK]
+        youngest, oldest = (
+            bisect_right(edges, age + 1e-5) for age in np.partition(ages, ends)[ends]
         )
-        # The groups are the inner level of the nested analysis, whichever factor they stand for.
-        ratio = intervals.variance_components(cells).sdr_age
-        shares = {intervals.lahti(fits).verdict for fits in fitted}
-    except InputError:
-        return Partition(factor, "not assessed", "Too many results are zero or censored.", groups)
-    lahti = next(verdict for verdict in ("partition", "marginal", "combine") if verdict in shares)
-    harris_boyd = ""
-    if len(cells) == 2:
-        harris_boyd = "partition" if intervals.harris_boyd(cells).partition else "combine"
-    evidence = groups, ratio, harris_boyd, lahti
-    limit = intervals.SDR_THRESHOLD
-    if ratio <= limit:
-        return Partition(factor, "combine", f"The SD ratio is not above {limit}.", *evidence)
-    if any(_apart(*pair) for family in families for pair in combinations(family, 2)):
-        reason = f"The SD ratio is above {limit}, and the limits differ beyond their CIs."
-        return Partition(factor, "partition", reason, *evidence)
-    reason = f"The SD ratio is above {limit}, but the limits' CIs overlap: it may be chance."
-    return Partition(factor, "undecided", reason, *evidence)
-
-
-def _apart(first: Group, second: Group) -> bool:
-    if not (first.ci and second.ci):
-        return False
-    pairs = (first.ci.lower, second.ci.lower), (first.ci.upper, second.ci.upper)
-    return any(one[1] < other[0] or other[1] < one[0] for one, other in pairs)
+        return max(start, edges[youngest - 1]), min(stop, edges[oldest])

@@ -19,8 +19,8 @@ from thyrolib import style
 from thyrolib.intervals import CRITERIA
 from thyrolib.intervals.labels import METHOD_NAMES
 from thyrolib.report import tables
-from thyrolib.report.analysis import AnalyteResult, Report
 from thyrolib.report.plots import plot_group, plot_monthly_medians
+from thyrolib.report.results import AnalyteResult, Report
 
 _PACKAGES = ("thyrolib", "numpy", "scipy", "numba", "pandas", "pyarrow")
 
@@ -50,7 +50,9 @@ def report_html(report: Report) -> str:
         figure_rows=_figure_rows,
         method=METHOD_NAMES[report.settings.method],
         criterion=CRITERIA[report.settings.criterion],
-        settings={name: _worded(value) for name, value in (given | settings).items()},
+        settings={
+            name: _worded(value) for name, value in (given | settings | report.conditions).items()
+        },
         versions=", ".join([*versions, f"Python {platform.python_version()}"]),
     )
 

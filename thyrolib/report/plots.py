@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from thyrolib import intervals, style
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.model import BoxCoxModel
-from thyrolib.report.analysis import AnalyteResult, GroupResult
 from thyrolib.report.population import FEWEST_PER_MONTH
+from thyrolib.report.results import AnalyteResult, GroupResult
 
 
 def plot_group(analyte: AnalyteResult, result: GroupResult, *, ax: Axes | None = None) -> Axes:

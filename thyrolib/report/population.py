@@ -1,14 +1,17 @@
 """From a test's rows to the population that is fitted, with every exclusion counted."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.errors import InputError
+from thyrolib.censoring import Results
 from thyrolib.exclusions import Exclusions
-from thyrolib.reading import Analyte, Export
+from thyrolib.reading import Analyte
+from thyrolib.report.ages import band_of
+from thyrolib.report.selection import Selection
 from thyrolib.report.settings import Settings
 
 FEWEST_PER_MONTH = 10  # the median of fewer would come close to showing one patient's result
@@ -37,7 +40,7 @@ class Population:
     values: NDArray[np.float64]
     censoring: NDArray[np.int8]
     counts: NDArray[np.int64]
-    band_starts: tuple[int, ...]
+    band_starts: tuple[float, ...]
     monthly: pd.DataFrame
 
     @property
@@ -51,76 +54,107 @@ class Population:
         return int(self.counts[..., self.censoring != 0].sum())
 
 
-def select_population(export: Export, analyte: Analyte, settings: Settings) -> Population:
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A test's fitted rows. It stays out of the report, which holds only its ``population``.
+
+    Attributes
+    ----------
+    eligible, kept
+        Which of the test's rows are from the people chosen, and which of those are fitted.
+    rows, results
+        For each fitted row, its position among the test's rows and among the distinct results.
+    cells, shape
+        Its level of ``by``, its sex and its age band, as a flat index into this shape.
+    ages, months
+        Its age, and its month counted from the start of the period (-1 if it is in none).
+    """
+
+    population: Population
+    eligible: NDArray[np.bool_]
+    kept: NDArray[np.bool_]
+    rows: NDArray[np.intp]
+    results: NDArray[np.int32]
+    cells: NDArray[np.int16]
+    shape: tuple[int, int, int]
+    ages: NDArray[np.float32] | None
+    months: NDArray[np.int32]
+
+
+def draw_sample(selection: Selection, analyte: Analyte) -> Sample:
     """Apply the exclusions in turn; a row is counted under the first that applies to it."""
+    settings, starts = selection.settings, selection.band_starts
     people = {
         name: (column.cat.codes if name == "sex" else column).to_numpy()[analyte.rows]
-        for name, column in export.people.items()
+        for name, column in selection.export.people.items()
     }
-    exclusions = Exclusions(len(analyte.values))
-    exclusions.kept, exclusions.counts = np.isfinite(analyte.values), dict(analyte.unusable)
-    if settings.since or settings.until:
-        exclusions.remove("Outside the period, or no date", ~_in_period(people["date"], settings))
-    exclusions.remove_by_age(people, youngest=settings.min_age, oldest=settings.max_age)
-    if "pregnant" in people and not settings.keep_pregnant:
-        exclusions.remove("Pregnant", people["pregnant"])
+    exclusions, levels = _people_chosen(selection, analyte, people), _levels(selection, analyte)
+    eligible = exclusions.eligible
     if "patient" in people and not settings.keep_repeats:
-        reason = "Later result of the same patient"
-        exclusions.remove_repeats(reason, people["patient"], people.get("date"))
-    kept = exclusions.kept
+        patients = people["patient"]
+        if selection.factors:  # a woman may count once in each trimester
+            each = patients.astype(np.int64) * len(selection.level_names) + levels
+            patients = np.where(patients < 0, -1, pd.factorize(each)[0])
+        exclusions.remove_repeats("Later result of the same patient", patients, people.get("date"))
+    rows = np.flatnonzero(exclusions.kept)
 
-    values, sides = analyte.values[kept], analyte.censoring[kept]
-    codes, distinct, censoring = _distinct_results(values, sides)
-    oldest = np.inf if settings.max_age is None else settings.max_age
-    later_bands = [age for age in settings.age_bands if settings.min_age < age <= oldest]
-    starts = (settings.min_age, *(later_bands if "age" in people else ()))
-    sex = people["sex"][kept].astype(np.int32) % 3 if "sex" in people else 2
-    band = np.searchsorted(starts[1:], people["age"][kept], "right") if "age" in people else 0
-    shape = (3, len(starts), len(distinct))
-    codes += (sex * shape[1] + band) * shape[2]
-    counts = np.bincount(codes, minlength=np.prod(shape)).reshape(shape)
-    months = people["date"][kept] if "date" in people else np.full(len(values), "NaT", "M8[s]")
-    return Population(
-        rows_read=len(kept),
+    results, distinct, censoring = _distinct_results(analyte.values[rows], analyte.censoring[rows])
+    ages = people["age"][rows] if "age" in people else None
+    shape = len(selection.level_names), 3, len(starts)
+    sex = people["sex"][rows] % 3 if "sex" in people else 2
+    cells = (levels[rows] * 3 + sex) * shape[2] + (0 if ages is None else band_of(ages, starts))
+    by_sex_and_age = (cells % (3 * shape[2])).astype(np.intp) * len(distinct) + results
+    counts = np.bincount(by_sex_and_age, minlength=3 * shape[2] * len(distinct))
+    months, period = np.full(len(rows), -1, np.int32), selection.period
+    if selection.months is not None:
+        own = selection.months[analyte.rows][rows]
+        months = np.where((own >= period.start) & (own < period.stop), own - period.start, -1)
+    population = Population(
+        rows_read=len(eligible),
         exclusions=exclusions.counts,
         values=distinct,
         censoring=censoring,
-        counts=counts,
+        counts=counts.reshape(3, shape[2], len(distinct)),
         band_starts=starts,
-        monthly=_monthly_medians(values, sides, months),
+        monthly=_monthly_medians(Results(distinct, censoring), results, months, period),
     )
+    return Sample(population, eligible, exclusions.kept, rows, results, cells, shape, ages, months)
 
 
-def describe_population(export: Export, settings: Settings) -> list[str]:
-    """Who was fitted, in sentences, with what the file did not allow to be checked."""
-    has = export.people.columns
-    if (settings.since or settings.until) and "date" not in has:
-        raise InputError("since and until need a column of dates. Name it with columns (--column).")
-    if "age" not in has and (settings.min_age not in (0, Settings.min_age) or settings.max_age):
-        raise InputError(
-            "min_age and max_age need ages. Name their column with columns (--column)."
-        )
-    ages = "and over" if settings.max_age is None else f"to {settings.max_age}"
-    first = "the earliest" if "date" in has else "the first in the file"
-    sentences = [
-        f"Patients aged {settings.min_age} {ages}."
-        if "age" in has
-        else "No ages were found, so children could not be left out.",
-        "No patient ids were found, so repeated results could not be left out."
-        if "patient" not in has
-        else "Every result of each patient."
-        if settings.keep_repeats
-        else f"One result per patient (column “{export.columns['patient']}”) and test, {first}.",
-        "No record of pregnancy was found, so it could not be left out."
-        if "pregnant" not in has
-        else f"Recorded pregnancies are {'kept' if settings.keep_pregnant else 'left out'}.",
-    ]
-    if "date" in has:
-        dates = export.people["date"]
-        start = max(f"{dates.min():%Y-%m}", str(settings.since or ""))
-        end = min(f"{dates.max():%Y-%m}", str(settings.until or "9"))
-        sentences.append(f"Samples from {start} to {end}.")
-    return sentences
+def _people_chosen(selection: Selection, analyte: Analyte, people: dict[Any, Any]) -> "_Chosen":
+    settings, exclusions = selection.settings, _Chosen(analyte)
+    if settings.since or settings.until:
+        exclusions.remove("Outside the period, or no date", ~_in_period(people["date"], settings))
+    exclusions.remove_by_age(people, youngest=settings.min_age, oldest=settings.max_age)
+    if "pregnant" in people and not selection.keeps_pregnant:
+        exclusions.remove("Pregnant", people["pregnant"])
+    for condition in selection.conditions:
+        if condition.spared != analyte.name:
+            for reason, unwanted in condition.removals.items():
+                exclusions.remove(reason, unwanted[analyte.rows])
+    for factor in selection.factors:
+        exclusions.remove(factor.no_level, factor.codes[analyte.rows] < 0)
+    return exclusions
+
+
+class _Chosen(Exclusions):
+    """Exclusions from a test's usable results, which also follow the rows that have none."""
+
+    def __init__(self, analyte: Analyte) -> None:
+        super().__init__(len(analyte.values))
+        self.eligible = self.kept
+        self.kept, self.counts = np.isfinite(analyte.values), dict(analyte.unusable)
+
+    def remove(self, reason: str, unwanted: ArrayLike) -> None:
+        super().remove(reason, unwanted)
+        self.eligible = self.eligible & ~np.asarray(unwanted, bool)
+
+
+def _levels(selection: Selection, analyte: Analyte) -> NDArray[np.int16]:
+    levels = np.zeros(len(analyte.values), np.int16)
+    for factor in selection.factors:
+        levels = levels * len(factor.names) + factor.codes[analyte.rows]
+    return levels
 
 
 def _in_period(dates: NDArray[np.datetime64], settings: Settings) -> NDArray[np.bool_]:
@@ -131,7 +165,7 @@ def _in_period(dates: NDArray[np.datetime64], settings: Settings) -> NDArray[np.
 
 def _distinct_results(
     values: NDArray[np.float64], censoring: NDArray[np.int8]
-) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.int8]]:
+) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.int8]]:
     """Each result's position among the distinct ones, and their values and censoring."""
     if len(pd.unique(values[:: len(values) // 200_000 + 1])) > _MOST_DISTINCT_VALUES:
         # Unrounded results: five significant digits lose nothing, and keep every fit quick.
@@ -139,16 +173,23 @@ def _distinct_results(
         values = np.rint(values * scale) / scale
     codes, distinct = pd.factorize(values)
     codes, combined = pd.factorize(3 * codes + (censoring + 1))
-    return codes, distinct[combined // 3], (combined % 3 - 1).astype(np.int8)
+    return codes.astype(np.int32), distinct[combined // 3], (combined % 3 - 1).astype(np.int8)
 
 
 def _monthly_medians(
-    values: NDArray[np.float64], censoring: NDArray[np.int8], dates: NDArray[np.datetime64]
+    distinct: Results, results: NDArray[np.int32], months: NDArray[np.int32], period: range
 ) -> pd.DataFrame:
-    months = dates.astype("datetime64[M]").view(np.int64)
+    values, censoring = distinct
     # A median among censored results has no number.
     ranked = np.where(censoring == 0, values, np.copysign(np.inf, censoring))
-    table = pd.Series(ranked, copy=False).groupby(months).agg(n="size", median="median")
-    table.index = pd.DatetimeIndex(table.index.to_numpy().view("M8[M]").astype("M8[s]"))
-    shown = table.index.notna() & (table["n"] >= FEWEST_PER_MONTH) & np.isfinite(table["median"])
-    return table[shown]
+    order = np.argsort(ranked)
+    dated = months >= 0
+    keys = months[dated].astype(np.int64) * len(order) + np.argsort(order)[results[dated]]
+    keys.sort()
+    n = np.bincount(months[dated], minlength=len(period))
+    shown = np.flatnonzero(n >= FEWEST_PER_MONTH)
+    middles = (n.cumsum() - n)[shown] + np.array([n[shown] - 1, n[shown]]) // 2
+    with np.errstate(invalid="ignore"):
+        medians = ranked[order[keys[middles] % max(len(order), 1)]].mean(axis=0)
+    index = pd.DatetimeIndex((period.start + shown).astype("M8[M]").astype("M8[s]"))
+    return pd.DataFrame({"n": n[shown], "median": medians}, index)[np.isfinite(medians)]

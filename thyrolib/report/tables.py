@@ -8,8 +8,8 @@ import pandas as pd
 from thyrolib.formatting import span, with_interval
 from thyrolib.intervals import CRITERIA
 from thyrolib.intervals.labels import METHOD_NAMES
-from thyrolib.report.analysis import AnalyteResult, GroupResult, Report
 from thyrolib.report.groups import Group
+from thyrolib.report.results import AnalyteResult, GroupResult, Report
 
 SIDES = ("lower", "upper")
 _CI_COLUMNS = "lower_ci_low lower_ci_high upper_ci_low upper_ci_high"

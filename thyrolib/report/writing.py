@@ -5,8 +5,8 @@ from pathlib import Path
 
 from thyrolib.atomic import write_atomically
 from thyrolib.errors import InputError
-from thyrolib.report.analysis import Report
 from thyrolib.report.page import report_html
+from thyrolib.report.results import Report
 from thyrolib.report.tables import intervals_csv
 
 _FILES = ("report.html", "intervals.csv")
