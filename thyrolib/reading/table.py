@@ -1,7 +1,7 @@
 """A user's file as a table whose columns can be read as numbers, sex, age, dates or ids."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -151,17 +151,39 @@ class Table:
         """Sex as "F", "M" or missing. Numbers need ``codes``, like ``{"1": "M", "2": "F"}``."""
         return as_sex(self.categories(column), self.column(column), codes)
 
-    def flags(self, column: str, *, yes: object = None, option: str = "yes") -> NDArray[np.float32]:
+    def flags(
+        self,
+        column: str,
+        *,
+        yes: object = None,
+        no: object = None,
+        unknown: object = None,
+        option: str | tuple[str, str, str] = "yes",
+    ) -> NDArray[np.float32]:
         """1 for yes, 0 for no and NaN for no answer.
 
-        Yes/no, true/false, positive/negative and 1/0 are recognised. For anything else give
-        ``yes``, the value or list of values that mean yes; all others then mean no. ``option`` is
-        what an error message calls that setting.
+        Yes/no, true/false, positive/negative, +/-, 1/0 and x/blank are recognised. Otherwise a
+        blank, ``NA`` or ``unknown`` is no answer. If the column has one value besides ``yes``, that
+        means no. Any other value is refused until it is listed.
+
+        Parameters
+        ----------
+        yes, no, unknown
+            Each a value, a comparison such as ``"<37"``, or a list of these. ``""`` is a blank, and
+            ``no=...`` is everything else. Weeks and days such as ``36+6`` can be compared.
+        option
+            What an error message calls ``yes``, or all three.
         """
-        single = yes is not None and (isinstance(yes, str) or not isinstance(yes, Collection))
-        wanted = [yes] if single else yes
-        assert wanted is None or isinstance(wanted, Collection)
-        return parse_flags(self.categories(column), self.column(column), wanted, option)
+        return parse_flags(
+            self.categories(column, literal=True),
+            self.column(column),
+            (yes, no, unknown),
+            (option, "no=", "unknown=") if isinstance(option, str) else option,
+            numbers=lambda: self.parsed(
+                column, suffix=lambda text: is_unit(text) or _is_age_suffix(text)
+            ),
+            shown=lambda: self.shown(column),
+        )
 
     def dates(self, column: str) -> Times:
         """Dates with their times of day; NaT where there is none."""

@@ -137,7 +137,9 @@ def _people(
         if not yes and names.is_gestation(roles["pregnant"]):
             stages = table.categories(roles["pregnant"]).categories
             yes = [stage for stage in stages if re.search(r"(?i)[1-9]|^(i+$|fir|sec|thi|y)", stage)]
-        flags = table.flags(roles["pregnant"], yes=yes or None, option=option)
+        flags = table.flags(
+            roles["pregnant"], yes=yes or None, no=... if yes else None, option=option
+        )
         found["pregnant"] = flags == 1
     ages = None
     if "age" in roles:
