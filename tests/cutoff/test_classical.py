@@ -88,3 +88,37 @@ def test_a_perfect_share_of_a_few_is_not_called_certain(direction, sign):
     fit = cutoff.psi_cutoff(sign * np.arange(200), outcome, direction=direction)
     ppv = fit.confidence_interval(resamples=200).table.loc["ppv"]
     assert ppv.tolist() == pytest.approx([1, 0.555, 1], abs=0.001)  # Jeffreys, 4 of 4
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("high", 1), ("low", -1)])
+@pytest.mark.parametrize("target", [{"sensitivity": 0.8}, {"specificity": 0.95}, {"cost_ratio": 6}])
+def test_a_targeted_cutoff_is_the_best_of_all_that_qualify(step, direction, sign, target):
+    x, y = (column.to_numpy() for column in step)
+    positive = x > np.unique(x)[:-1, None]
+    se, sp = positive[:, y].mean(axis=1), 1 - positive[:, ~y].mean(axis=1)
+    merit = {
+        "sensitivity": np.where(se >= 0.8, sp + 1e-6 * se, 0),
+        "specificity": np.where(sp >= 0.95, se + 1e-6 * sp, 0),
+        "cost_ratio": 6 * positive[:, y].sum(axis=1) - positive[:, ~y].sum(axis=1),
+    }[next(iter(target))]
+    fit = cutoff.targeted_cutoff(sign * x, y, direction=direction, **target)
+    assert fit.cutoff == sign * np.unique(x)[merit.argmax()]
+    _, low, high = fit.confidence_interval(resamples=200).table.loc["cutoff"]
+    assert low <= fit.cutoff <= high
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ({}, "one of"),
+        ({"sensitivity": 0.9, "cost_ratio": 2}, "one of"),
+        ({"sensitivity": 90}, "0.9 for 90%"),
+        ({"cost_ratio": -1}, "positive number"),
+        ({"sensitivity": 1}, "within reach"),
+        ({"cost_ratio": 0.1}, "nobody"),
+        ({"cost_ratio": 50}, "everybody"),
+    ],
+)
+def test_a_target_that_cannot_be_met_is_refused(target, message):
+    with pytest.raises(InputError, match=message):
+        cutoff.targeted_cutoff([1, 2, 3, 4, 5], [1, 0, 1, 1, 0], **target)

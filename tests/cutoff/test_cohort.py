@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from thyrolib import InputError, cutoff
@@ -43,3 +44,21 @@ def test_a_limit_inside_the_cutoffs_interval_is_reported(step):
 def test_ambiguous_dates_and_censoring_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         cutoff.prepare_cohort([1, 2], [0, 1], patient_ids=[1, 1], **options)
+
+
+def test_the_fit_itself_reports_censoring_however_it_arrives(step):
+    marker, outcome = step
+    sides = np.where(marker < 4.5, -1, 0)
+    cohort = cutoff.prepare_cohort(marker.clip(4.5), outcome, censoring=sides)
+    table = pd.DataFrame({"x": cutoff.place_censored(marker.clip(4.5), sides), "y": outcome})[::-1]
+    texts = np.where(sides, "<4.5", marker.astype(str))
+    for columns in [(cohort.marker, cohort.outcome), (table.x, table.y), (texts, outcome)]:
+        for method in (cutoff.exact_posterior, cutoff.adjusted_posterior, cutoff.youden_cutoff):
+            assert f"{-sides.sum()} censored results" in repr(method(*columns))
+    assert cutoff.exact_posterior(marker * 0.1 * 3, outcome).cautions == ()
+
+
+def test_rows_pick_each_persons_covariates():
+    values = np.array([5, 1, np.nan, 3])
+    cohort = cutoff.prepare_cohort(values, [0, 1, 1, 0])
+    assert values[cohort.rows].tolist() == cohort.marker.tolist() == [1, 3, 5]

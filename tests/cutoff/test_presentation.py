@@ -41,3 +41,35 @@ def test_the_posterior_is_drawn_as_a_density(step, parameter):
     density, edges, _ = ax.patches[0].get_data()
     plt.close(ax.figure)
     assert density @ np.diff(edges) == pytest.approx(1, abs=0.002)
+
+
+def test_text_and_codes_are_described_as_categories():
+    rows = pd.DataFrame(
+        {"ward": ["A", "b ", "B", None] * 5, "code": [1, 2, 9, 2] * 5, "visits": [0, 1, 2, 3] * 5}
+    )
+    table = cutoff.describe({"All": rows, "Some": rows[:1]}, categories=["code"])
+    assert table.iloc[:6, :2].T.to_dict("list") == {
+        "ward: A, n (%)": ["5 (33.3)", "1 (100.0)"],
+        "ward: b, n (%)": ["10 (66.7)", "0 (0.0)"],
+        "ward, missing": ["5", "0"],
+        "code: 1, n (%)": ["5 (25.0)", "1 (100.0)"],
+        "code: 2, n (%)": ["10 (50.0)", "0 (0.0)"],
+        "code: 9, n (%)": ["5 (25.0)", "0 (0.0)"],
+    }
+    assert len(table) == 7
+    assert "code: 9, n (%)" in cutoff.describe({"All": rows}).index
+
+
+def test_only_a_skewed_marker_gets_a_log_axis(step):
+    marker, outcome = step
+    for values, scale in [
+        (marker, "log"),
+        (marker.where(marker > 0.4, 0), "symlog"),
+        (9 + np.log(marker), "linear"),
+    ]:
+        for ax in (
+            cutoff.plot_risk(cutoff.exact_posterior(values, outcome)),
+            cutoff.plot_dose_response(cutoff.dose_response(values, outcome)),
+        ):
+            plt.close(ax.figure)
+            assert ax.get_xscale() == scale

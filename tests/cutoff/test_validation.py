@@ -31,9 +31,9 @@ def test_regression_and_bootstrap_agree_with_large_sample_theory():
 
 
 def test_noise_validates_at_chance():
-    cohorts = [cutoff.simulate_scenario("No association", size=500, seed=k) for k in range(20)]
+    cohorts = [cutoff.simulate_scenario("No association", size=500, seed=k) for k in range(60)]
     aucs = [cutoff.validate(c.tsh, c.preterm, folds=3).cross_validated_auc.value for c in cohorts]
-    assert np.mean(aucs) == pytest.approx(0.5, abs=0.02)
+    assert np.mean(aucs) == pytest.approx(0.5, abs=3 * np.std(aucs) / np.sqrt(60))
 
 
 def test_low_direction(step):
@@ -49,3 +49,20 @@ def test_few_events_mean_fewer_folds_and_then_an_error():
         cutoff.validate(marker, marker >= 57)
     with pytest.raises(InputError, match="training_share"):
         cutoff.validate(marker, marker >= 50, training_share=70)
+
+
+def test_repeated_validation_hardly_depends_on_the_seed():
+    women = cutoff.simulate_scenario("Smooth")
+    results = [cutoff.validate(women.tsh, women.preterm, seed=seed) for seed in range(3)]
+    first, *others = (result.repeated.summary() for result in results)
+    for other in others:
+        assert other["estimate"].tolist() == pytest.approx(first["estimate"].tolist(), rel=0.05)
+    assert "Over 400 splits" in repr(results[0])
+
+
+def test_repeated_validation_removes_the_optimism_of_noise():
+    rng = np.random.default_rng(0)
+    fits = [cutoff.youden_cutoff(rng.normal(size=200), rng.random(200) < 0.3) for _ in range(30)]
+    held_out = [cutoff.repeated_validation(fit, repeats=10).summary()["estimate"] for fit in fits]
+    assert np.mean([fit.sensitivity + fit.specificity for fit in fits]) > 1.08
+    assert np.mean([each[-2:].sum() for each in held_out]) == pytest.approx(1, abs=0.035)

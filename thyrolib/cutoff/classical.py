@@ -1,7 +1,8 @@
-"""The Youden and PSI cutoffs, with bootstrap intervals."""
+"""Cutoffs that are best by some criterion, with bootstrap intervals."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -12,15 +13,18 @@ from scipy import stats
 from thyrolib import metrics
 from thyrolib.cutoff.bayes.evidence import Evidence
 from thyrolib.cutoff.bayes.exact import posterior_of
+from thyrolib.cutoff.limits import censoring_cautions
 from thyrolib.cutoff.sample import Direction, Sample
+from thyrolib.errors import InputError
 from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
 from thyrolib.seeds import generator, seed_sequence
 
-Criterion = Literal["Youden", "PSI"]
+Criterion = Literal["Youden", "PSI", "Sensitivity", "Specificity", "Cost"]
 
 _MEASURES = ["sensitivity", "specificity", "ppv", "npv"]
 _COUNTS_PER_TASK = 50_000
+_TIE_BREAK = 1e-8  # less than one person's share
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +48,16 @@ class BootstrapIntervals:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassicalCutoff:
-    """What `youden_cutoff` and `psi_cutoff` return.
+    """What `youden_cutoff`, `psi_cutoff` and `targeted_cutoff` return.
 
     Attributes
     ----------
     sample
         The rows used. ``sample.dropped`` counts those with a missing value.
     criterion
-        ``"Youden"`` or ``"PSI"``.
+        ``"Youden"`` or ``"PSI"``; or ``"Sensitivity"``, ``"Specificity"`` or ``"Cost"``.
+    target
+        The least sensitivity or specificity, or the ratio of costs; None for the first two.
     cutoff
         The last observed value called negative: results beyond it are positive.
     first_positive_value
@@ -68,11 +74,18 @@ class ClassicalCutoff:
     specificity: float
     ppv: float
     npv: float
+    target: float | None = None
 
     @cached_property
     def evidence(self) -> Evidence:
-        """Whether the data support a cutoff at all, under a prior flat over the observed range."""
+        """Whether the data support a cutoff at all, under the `DefaultPrior`."""
         return posterior_of(self.sample, None).evidence
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """A sentence if the cutoff runs up against censored results."""
+        gap = sorted([self.cutoff, self.first_positive_value])
+        return censoring_cautions(self.sample.marker, *gap)
 
     def confidence_interval(
         self, *, level: float = 0.95, resamples: int = 2000, seed: int = 0
@@ -84,7 +97,7 @@ class ClassicalCutoff:
         batch = max(_COUNTS_PER_TASK // tally.values.size, 1)
         sizes = np.diff([*range(0, resamples, batch), resamples])
         tasks = zip(sizes, seed_sequence(seed).spawn(sizes.size), strict=True)
-        draw = partial(_resampled_optima, tally, self.criterion)
+        draw = partial(_resampled_optima, tally, self.criterion, self.target)
         optima = np.concatenate(run_tasks(draw, tasks, label="Bootstrap"))
         low = np.quantile(optima, probabilities[0], axis=0, method="lower")
         high = np.quantile(optima, probabilities[1], axis=0, method="higher")
@@ -108,8 +121,9 @@ class ClassicalCutoff:
 
     def __repr__(self) -> str:
         measures = ", ".join(f"{name} {getattr(self, name):.3f}" for name in _MEASURES)
-        estimate = f"{self.criterion} cutoff {self.cutoff:g}: {measures}"
-        return f"{self.sample}\n{estimate}\n{self.evidence.verdict}"
+        name = self.criterion if self.target is None else f"{self.criterion} {self.target:g},"
+        parts = [self.sample, f"{name} cutoff {self.cutoff:g}: {measures}", self.evidence.verdict]
+        return "\n".join(map(str, [*parts, *self.cautions]))
 
 
 def youden_cutoff(
@@ -119,7 +133,7 @@ def youden_cutoff(
 
     Of equally good cutoffs the most sensitive is taken. Arguments are as for `exact_posterior`.
     """
-    return _choose(Sample.of(marker, outcome, direction), "Youden")
+    return choose(Sample.of(marker, outcome, direction), "Youden")
 
 
 def psi_cutoff(
@@ -130,20 +144,88 @@ def psi_cutoff(
     It often isolates a few extreme results, whose PPV is 1 by chance. Of equally good cutoffs the
     most sensitive is taken. Arguments are as for `exact_posterior`.
     """
-    return _choose(Sample.of(marker, outcome, direction), "PSI")
+    return choose(Sample.of(marker, outcome, direction), "PSI")
 
 
-def _choose(sample: Sample, criterion: Criterion) -> ClassicalCutoff:
+def targeted_cutoff(
+    marker: ArrayLike,
+    outcome: ArrayLike,
+    *,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    cost_ratio: float | None = None,
+    direction: Direction = "high",
+) -> ClassicalCutoff:
+    """The best cutoff for a stated purpose. It needs no step in the risk. Give one target.
+
+    A target is met in these data, and in new people only about half the time: the result's
+    ``confidence_interval()`` says how far it may fall short.
+
+    Parameters
+    ----------
+    marker, outcome, direction
+        As for `exact_posterior`.
+    sensitivity, specificity
+        The least that is acceptable, such as 0.9. The other of the two is then maximised.
+    cost_ratio
+        How many false positives are as bad as one missed event. The total cost is minimised, at
+        this cohort's prevalence.
+
+    Examples
+    --------
+    >>> fit = targeted_cutoff([1, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1], sensitivity=0.9)
+    >>> fit.cutoff, fit.sensitivity
+    (2.0, 1.0)
+    """
+    targets: dict[Criterion, tuple[str, float | None]] = {
+        "Sensitivity": ("sensitivity", sensitivity),
+        "Specificity": ("specificity", specificity),
+        "Cost": ("cost_ratio", cost_ratio),
+    }
+    given = [(kind, name, value) for kind, (name, value) in targets.items() if value is not None]
+    if len(given) != 1:
+        raise InputError(
+            "A targeted cutoff needs one of sensitivity, specificity and cost_ratio, but "
+            f"{len(given)} were given. Choose one, such as sensitivity=0.9."
+        )
+    ((criterion, name, target),) = given
+    if criterion == "Cost":
+        most, rule = float(np.finfo(float).max), "a positive number"
+    else:
+        most, rule = 1.0, "above 0 and at most 1, such as 0.9 for 90%"
+    if not (isinstance(target, Real) and 0 < target <= most):
+        raise InputError(f"{name} must be {rule}, but it is {target!r}. Correct it.")
+    fit = choose(Sample.of(marker, outcome, direction), criterion, target)
+    hits, misses = fit._hits_and_misses()[:, :2]
+    if criterion == "Cost":
+        blanket = {"nobody": target * (hits + misses)[0], "everybody": (hits + misses)[1]}
+        for who, cost in blanket.items():
+            if cost < target * misses[0] + misses[1]:
+                raise InputError(
+                    f"cost_ratio must make some cutoff worth using, but at {target:g} it is "
+                    f"cheaper to call {who} positive. Check the ratio and the direction."
+                )
+    elif (reached := getattr(fit, name)) < target:
+        raise InputError(
+            f"{name} must be within reach, but no cutoff inside the data gives more than "
+            f"{reached:.4g}, and {target:g} was asked for. Lower it, or check the direction."
+        )
+    return fit
+
+
+def choose(sample: Sample, criterion: Criterion, target: float | None = None) -> ClassicalCutoff:
     tally = sample.tally
     batch_of_one = metrics.Tally(tally.values, tally.events[None], tally.non_events[None])
-    negative, positive, *measures = _optima(batch_of_one, criterion)[0].tolist()
-    return ClassicalCutoff(
-        sample, criterion, sample.sign * negative, sample.sign * positive, *measures
-    )
+    negative, positive, se, sp, ppv, npv = _optima(batch_of_one, criterion, target)[0].tolist()
+    cutoffs = sample.sign * negative, sample.sign * positive
+    return ClassicalCutoff(sample, criterion, *cutoffs, se, sp, ppv, npv, target)
 
 
 def _resampled_optima(
-    tally: metrics.Tally, criterion: Criterion, task: tuple[int, np.random.SeedSequence]
+    tally: metrics.Tally,
+    criterion: Criterion,
+    target: float | None,
+    task: tuple[int, np.random.SeedSequence],
 ) -> NDArray[np.float64]:
     size, seed = task
     cells = np.concatenate([tally.events, tally.non_events])
@@ -151,20 +233,39 @@ def _resampled_optima(
     events, non_events = np.hsplit(counts, 2)
     varies = np.count_nonzero(events + non_events, axis=1) > 1
     usable = varies & events.any(axis=1) & non_events.any(axis=1)
-    return _optima(metrics.Tally(tally.values, events[usable], non_events[usable]), criterion)
+    tallies = metrics.Tally(tally.values, events[usable], non_events[usable])
+    return _optima(tallies, criterion, target)
 
 
-def _optima(tallies: metrics.Tally, criterion: Criterion) -> NDArray[np.float64]:
+def _merit(
+    hits: NDArray[np.int64], alarms: NDArray[np.int64], criterion: Criterion, target: float | None
+) -> NDArray[np.number]:
+    """What the criterion maximises, from the true and false positives along `Tally.above`."""
+    if target is None:
+        index = metrics.scaled_youden_index(hits, alarms)
+        if criterion == "Youden":
+            return index
+        # One division of whole numbers, so that equal indices still compare as equal.
+        positives = hits + alarms
+        return index / np.maximum(positives * (positives[:, :1] - positives), 1)
+    if criterion == "Cost":
+        return (target * hits - alarms).round(6)
+    sensitivity, specificity = hits / hits[:, :1], (alarms[:, :1] - alarms) / alarms[:, :1]
+    held, free = (sensitivity, specificity)[:: 1 if criterion == "Sensitivity" else -1]
+    # Ties go to the split with more of the target. If none meets it, the nearest is taken.
+    return np.where(held >= target, free + held * _TIE_BREAK, held - 2)
+
+
+def _optima(
+    tallies: metrics.Tally, criterion: Criterion, target: float | None
+) -> NDArray[np.float64]:
     """For each row of counts: the last negative and first positive score, then `_MEASURES`."""
     events_above, non_events_above = tallies.above()
     positives = events_above + non_events_above
-    pairs = positives * (positives[:, :1] - positives)
-    index: NDArray[np.number] = metrics.scaled_youden_index(events_above, non_events_above)
-    if criterion == "PSI":
-        # One division of whole numbers, so that equal indices still compare as equal.
-        index = index / np.maximum(pairs, 1)
+    divides = (positives > 0) & (positives < positives[:, :1])
+    index = _merit(events_above, non_events_above, criterion, target)
     # Splits that differ only by values absent from a resample tie, and the first is taken.
-    best = np.where(pairs > 0, index, -np.inf).argmax(axis=1)
+    best = np.where(divides, index, -np.inf).argmax(axis=1)
     rows = np.arange(best.size)
     following = (positives < positives[rows, best, None]).argmax(axis=1) - 1
     true_positives, false_positives = events_above[rows, best], non_events_above[rows, best]

@@ -6,22 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from thyrolib.censoring import ABOVE, BELOW, MEASURED, Results
+from thyrolib.censoring import MEASURED, Results
 from thyrolib.columns import as_outcomes, require_aligned, require_one_kind_of_id
 from thyrolib.cutoff.bayes.exact import ExactPosterior
+from thyrolib.cutoff.limits import censoring_cautions, placed
 from thyrolib.errors import InputError
 from thyrolib.exclusions import Exclusions
-
-_MARGIN = 5  # measured results between a limit and the cutoff
-
-
-def place_censored(values: ArrayLike, censoring: ArrayLike) -> NDArray[np.float64]:
-    """Put each censored result just beyond its limit: ``<0.01`` a hair below 0.01.
-
-    A cutoff asks only which side of it a result lies on, so this is exact for any cutoff between
-    the limits. The arguments are those of `thyrolib.reading.Numbers`.
-    """
-    return Results.of(values, "values", censoring=censoring).placed()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +22,8 @@ class Cohort:
     ----------
     marker, outcome, censoring
         One entry for each person analysed. Censored results are placed by `place_censored`.
+    rows
+        Each person's position in the columns given, by which to pick their covariates.
     exclusions
         The rows read, those left out for each reason, and those analysed.
     """
@@ -39,24 +31,12 @@ class Cohort:
     marker: NDArray[np.float64]
     outcome: NDArray[np.floating]
     censoring: NDArray[np.int8]
+    rows: NDArray[np.intp]
     exclusions: pd.Series
 
     def cautions(self, fit: ExactPosterior) -> tuple[str, ...]:
-        """A sentence if a censoring limit lies within, or next to, the cutoff's 95% interval."""
-        low, high = fit.summary().loc["cutoff", ["low", "high"]]
-        # A step hidden among censored results piles the posterior up just beside their limit.
-        measured = np.sort(self.marker[self.censoring == MEASURED])
-        padded = np.pad(measured, _MARGIN, constant_values=(-np.inf, np.inf))
-        low = padded[np.searchsorted(measured, low)]
-        high = padded[np.searchsorted(measured, high) + 2 * _MARGIN - 1]
-        below = (self.censoring == BELOW) & (self.marker >= low)
-        above = (self.censoring == ABOVE) & (self.marker <= high)
-        if not (undecided := (below | above).sum()):
-            return ()
-        return (
-            f"{undecided} censored results could lie on either side of the cutoff, so it may be "
-            "an artefact of their limit. Measure them over a wider range.",
-        )
+        """The one of ``fit.cautions``, if any, on a censoring limit next to the cutoff."""
+        return censoring_cautions(self.marker, *fit.summary().loc["cutoff", ["low", "high"]])
 
 
 def prepare_cohort(
@@ -83,7 +63,7 @@ def prepare_cohort(
     columns = {"outcome": as_outcomes(outcome), "id": patient_ids, "date": dates}
     given = {name: np.asarray(column) for name, column in columns.items() if column is not None}
     results = Results.of(values, "values", censoring=censoring)
-    marker = results.placed()
+    marker = placed(results)
     if any(column.shape != marker.shape for column in given.values()):
         lengths = {"values": marker.size} | {name: column.size for name, column in given.items()}
         raise InputError(f"Columns must have equal lengths, not {lengths}. Take all from one file.")
@@ -106,6 +86,7 @@ def prepare_cohort(
         marker=kept["marker"].to_numpy(),
         outcome=kept["outcome"].to_numpy(),
         censoring=kept["censoring"].to_numpy(np.int8),
+        rows=kept.index.to_numpy(),
         exclusions=exclusions.table(first="Rows read", last="People analysed", name="Rows"),
     )
 

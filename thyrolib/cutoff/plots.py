@@ -5,22 +5,37 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from thyrolib import metrics, style
-from thyrolib.cutoff.bayes.exact import PARAMETERS, ExactPosterior
+from thyrolib.cutoff.bayes.adjusted import AdjustedPosterior
+from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.cutoff.bayes.mcmc import SampledPosterior
 from thyrolib.cutoff.bayes.predictive import bands
 from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.classical import ClassicalCutoff
+from thyrolib.cutoff.curve import DoseResponse
 from thyrolib.cutoff.risks import wilson
+from thyrolib.cutoff.sample import Sample
+from thyrolib.cutoff.scales import across, is_skewed
 from thyrolib.cutoff.validation import Validation
-from thyrolib.errors import InputError
 from thyrolib.formatting import number
+from thyrolib.options import require_choice
 
-_COLOURS = {"Bayesian": style.BLUE, "Youden": style.ORANGE, "PSI": style.PURPLE}
-_RISK_LABELS = {"p1": "p1, risk if negative", "p2": "p2, risk if positive"}
+_COLOURS = {
+    "Bayesian": style.BLUE,
+    "Youden": style.ORANGE,
+    "PSI": style.PURPLE,
+    "Sensitivity": style.GREEN,
+    "Specificity": style.RED,
+    "Cost": style.SKY,
+}
+_LABELS = {
+    "p1": "p1, risk if negative",
+    "p2": "p2, risk if positive",
+    "log_odds_ratio": "Log odds ratio",
+}
 _SQUARE = (5.0, 4.6)
 
 
@@ -38,7 +53,7 @@ def plot_priors(
 
 
 def plot_posterior(
-    fit: ExactPosterior | SampledPosterior,
+    fit: ExactPosterior | AdjustedPosterior | SampledPosterior,
     *,
     parameter: str = "cutoff",
     label: str = "Cutoff",
@@ -46,12 +61,12 @@ def plot_posterior(
 ) -> Axes:
     """The exact posterior of ``"cutoff"``, ``"p1"`` or ``"p2"``, over the MCMC draws if any.
 
-    A dashed line marks the median. ``label`` names the cutoff's axis, with its unit.
+    A dashed line marks the median. ``label`` names the cutoff's axis, with its unit. An adjusted
+    posterior has ``"log_odds_ratio"`` in place of the two risks.
     """
-    if parameter not in PARAMETERS:
-        raise InputError(f"parameter must be one of {PARAMETERS}, not {parameter!r}. Choose one.")
-    ax = style.axes_or_new(ax)
-    exact = (fit.exact if isinstance(fit, SampledPosterior) else fit).distributions[parameter]
+    distributions = (fit.exact if isinstance(fit, SampledPosterior) else fit).distributions
+    require_choice(parameter, distributions, "parameter")
+    ax, exact = style.axes_or_new(ax), distributions[parameter]
     low, high = exact.quantile([0.0005, 0.9995])
     edges = np.unique(exact.edges.clip(low, high))
     if edges.size > 300:  # too many stairs to see
@@ -62,9 +77,10 @@ def plot_posterior(
         density = np.histogram(draws, edges, density=True)[0]
         ax.stairs(density, edges, fill=True, color=style.LIGHT_GREY, label="MCMC")
     density = np.diff(exact.cdf(edges)) / np.diff(edges)
-    ax.stairs(density, edges, color=_COLOURS["Bayesian"], linewidth=1.6, label="Exact")
+    name = "Exact" if "p1" in distributions else "Integrated"
+    ax.stairs(density, edges, color=_COLOURS["Bayesian"], linewidth=1.6, label=name)
     ax.axvline(float(exact.quantile(0.5)), color=style.BLACK, ls="--", lw=1, label="Median")
-    ax.set(xlabel=_RISK_LABELS.get(parameter, style.literal(label)), ylabel="Posterior density")
+    ax.set(xlabel=_LABELS.get(parameter, style.literal(label)), ylabel="Posterior density")
     ax.legend()
     return ax
 
@@ -72,26 +88,35 @@ def plot_posterior(
 def plot_risk(fit: ExactPosterior, *, label: str = "Marker", ax: Axes | None = None) -> Axes:
     """The fitted step and the smooth risk curve, over the observed risks with 95% intervals.
 
-    ``label`` names the marker, with its unit. A very skewed marker gets a logarithmic axis.
+    ``label`` names the marker, with its unit. A skewed marker gets a logarithmic axis.
     """
     ax = style.axes_or_new(ax)
-    sample, summary, table = fit.sample, fit.summary(), bands(fit.sample)
-    risk, low, high = np.transpose(
-        [wilson(row.events, row.people - row.events) for row in table.itertuples()]
-    )
-    errors = [risk - low, high - risk]
-    ax.errorbar(table["marker"], risk, errors, fmt="o", ms=4, lw=1, c=style.GREY, label="Observed")
-    ends, colour = sample.values[[0, -1]], _COLOURS["Bayesian"]
+    sample, summary = fit.sample, fit.summary()
+    _plot_observed(ax, sample, "Observed")
+    x = across(sample)
+    ends, colour = x[[0, -1]], _COLOURS["Bayesian"]
     levels = summary.loc[["p1", "p2"], "mean"].to_numpy()[:: sample.sign]
     corners = [ends[0], np.clip(fit.cutoff, *ends), ends[1]]
     ax.stairs(levels, corners, baseline=None, color=colour, linewidth=2, label="Step")
     interval = summary.loc["cutoff", ["low", "high"]]
     ax.axvspan(*interval, color=colour, alpha=0.12, linewidth=0, label="Cutoff, 95% interval")
-    x = np.union1d(
-        np.linspace(ends[0], ends[1], 200), np.quantile(sample.values, np.linspace(0, 1, 200))
-    )
     ax.plot(x, fit.evidence.smooth_risk(x), color=style.GREEN, linewidth=2, label="Smooth risk")
-    _risk_axes(ax, sample.values, label)
+    _risk_axes(ax, sample.marker, label)
+    return ax
+
+
+def plot_dose_response(fit: DoseResponse, *, label: str = "Marker", ax: Axes | None = None) -> Axes:
+    """The risk curve and its 95% band, over the observed risks, which are never adjusted.
+
+    ``label`` names the marker, with its unit. A skewed marker gets a logarithmic axis.
+    """
+    ax, curve, adjusted = style.axes_or_new(ax), fit.curve(), len(fit.sample.covariates)
+    _plot_observed(ax, fit.sample, "Observed, unadjusted" if adjusted else "Observed")
+    name = "Risk at average covariates" if adjusted else "Smooth risk"
+    ax.plot(curve["risk"], color=style.GREEN, linewidth=2, label=name)
+    band = curve.index, curve["low"], curve["high"]
+    ax.fill_between(*band, color=style.GREEN, alpha=0.18, linewidth=0, label="95% band")
+    _risk_axes(ax, fit.sample.marker, label)
     return ax
 
 
@@ -116,8 +141,8 @@ def plot_roc(
     score = sample.sign * sample.marker
     curve, area = metrics.roc_curve(score, sample.outcome), metrics.auc(score, sample.outcome)
     ax.plot(1 - curve.specificity, curve.sensitivity, color=style.BLACK, label=_auc_text(area))
-    cutoffs = {"Bayesian": fit.cutoff} | {other.criterion: other.cutoff for other in others}
-    for (name, cutoff), size in zip(cutoffs.items(), (11, 7, 7), strict=False):
+    cutoffs = [("Bayesian", fit.cutoff, 11), *((each.criterion, each.cutoff, 7) for each in others)]
+    for name, cutoff, size in cutoffs:
         cells = metrics.confusion(score, sample.outcome, threshold=sample.sign * cutoff)
         point = 1 - cells.specificity, cells.sensitivity
         ax.plot(*point, "o", color=_COLOURS[name], ms=size, label=f"{name} cutoff {number(cutoff)}")
@@ -151,6 +176,15 @@ def plot_simulation(
     return ax
 
 
+def _plot_observed(ax: Axes, sample: Sample, name: str) -> None:
+    table = bands(sample)
+    risk, low, high = np.transpose(
+        [wilson(row.events, row.people - row.events) for row in table.itertuples()]
+    )
+    errors = [risk - low, high - risk]
+    ax.errorbar(table["marker"], risk, errors, fmt="o", ms=4, lw=1, c=style.GREY, label=name)
+
+
 def _auc_text(area: metrics.Auc) -> str:
     return f"AUC {area.value:.2f} (95% CI {area.low:.2f} to {area.high:.2f})"
 
@@ -163,11 +197,16 @@ def _roc_axes(ax: Axes) -> None:
 
 def _risk_axes(ax: Axes, marker: ArrayLike, label: str) -> None:
     values = np.asarray(marker)
-    if values.min() >= 0 and values.max() > 20 * (typical := np.median(values[values > 0])):
-        # Linear near zero, so that results of zero stay on the axis.
-        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(typical) - 1), linscale=0.4)
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    if is_skewed(values):
+        if values.min() > 0:
+            ax.set_xscale("log")
+        else:  # linear near zero, so that results of zero stay on the axis
+            least = np.quantile(values[values > 0], 0.02)
+            ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(least)), linscale=0.4)
         ax.autoscale_view()
+        if values.min() > 0 and np.ptp(np.log10(ax.get_xlim())) < 3:
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel=style.literal(label), ylabel="Risk")
     ax.legend()

@@ -53,21 +53,7 @@ class RiskTable:
         risks (MOVER), so empty cells need no correction. All take the cutoff as given: they are too
         optimistic in the data that chose it.
         """
-        cells = self.confusion
-        positive = wilson(cells.true_positives, cells.false_positives, level)
-        negative = wilson(cells.false_negatives, cells.true_negatives, level)
-        rows = {
-            "Risk if positive (PPV)": positive,
-            "Risk if negative (1 − NPV)": negative,
-            "Risk ratio": (
-                _divide(positive[0], negative[0]),
-                _lowest_ratio(positive, negative),
-                _divide(1, _lowest_ratio(negative, positive)),
-            ),
-            "Sensitivity": wilson(cells.true_positives, cells.false_negatives, level),
-            "Specificity": wilson(cells.true_negatives, cells.false_positives, level),
-        }
-        return pd.DataFrame.from_dict(rows, orient="index", columns=["estimate", "low", "high"])
+        return measures(self.confusion, level)
 
 
 def risk_table(
@@ -77,11 +63,33 @@ def risk_table(
 
     Other arguments are as for `exact_posterior`.
     """
-    if not isinstance(cutoff, Real) or math.isnan(cutoff):
-        raise InputError(f"cutoff must be a number, but it is {cutoff!r}. Give the value to test.")
+    require_cutoff(cutoff)
     sample = Sample.of(marker, outcome, direction)
     score, threshold = sample.sign * sample.marker, sample.sign * cutoff
     return RiskTable(sample, cutoff, metrics.confusion(score, sample.outcome, threshold=threshold))
+
+
+def measures(cells: metrics.Confusion, level: float) -> pd.DataFrame:
+    """The table of `RiskTable.summary`."""
+    positive = wilson(cells.true_positives, cells.false_positives, level)
+    negative = wilson(cells.false_negatives, cells.true_negatives, level)
+    rows = {
+        "Risk if positive (PPV)": positive,
+        "Risk if negative (1 − NPV)": negative,
+        "Risk ratio": (
+            _divide(positive[0], negative[0]),
+            _lowest_ratio(positive, negative),
+            _divide(1, _lowest_ratio(negative, positive)),
+        ),
+        "Sensitivity": wilson(cells.true_positives, cells.false_negatives, level),
+        "Specificity": wilson(cells.true_negatives, cells.false_positives, level),
+    }
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["estimate", "low", "high"])
+
+
+def require_cutoff(cutoff: float) -> None:
+    if not isinstance(cutoff, Real) or math.isnan(cutoff):
+        raise InputError(f"cutoff must be a number, but it is {cutoff!r}. Give the value to test.")
 
 
 def wilson(part: int, rest: int, level: float = 0.95) -> Estimate:

@@ -42,6 +42,39 @@ def simulate_scenario(scenario: str, *, size: int = 1538, seed: int = 0) -> pd.D
     return pd.DataFrame({"tsh": _TSH[rows], "preterm": rng.random(size) < _RISKS[scenario][rows]})
 
 
+def simulate_confounding(
+    *, size: int = 1500, odds_ratio: float = 1.0, seed: int = 0
+) -> pd.DataFrame:
+    """A cohort in which a referral rule makes a step in risk that TSH does not cause.
+
+    Nine in ten women with a ``tsh`` above 3.5 mIU/L, and one in twenty of the others, come from a
+    ``clinic`` for high-risk pregnancies, where the odds of a ``preterm`` birth are nine times as
+    high. They also rise with ``age`` (years), ``bmi`` (kg/m²) and being a ``smoker``, and fall with
+    ``parity``. ``odds_ratio`` is the true effect of a TSH above 3.5: by default there is none.
+    """
+    require_count(size, 2, "size")
+    if not odds_ratio > 0:
+        raise InputError(f"odds_ratio must be positive, but it is {odds_ratio}. For none, give 1.")
+    rng = generator(seed)
+    tsh = rng.choice(_TSH, size, p=_SHARE)
+    referred = rng.random(size) < np.where(tsh > 3.5, 0.9, 0.05)
+    age, bmi = rng.normal([[29], [25]], [[5], [4]], (2, size)).round(1)
+    smoker, parity = rng.random(size) < 0.15, rng.poisson(1, size)
+    log_odds = -3 + np.log(9) * referred + np.log(odds_ratio) * (tsh > 3.5)
+    log_odds += 0.04 * (age - 29) + 0.05 * (bmi - 25) + 0.6 * smoker - 0.2 * (parity - 1)
+    return pd.DataFrame(
+        {
+            "tsh": tsh,
+            "preterm": rng.random(size) < expit(log_odds),
+            "clinic": np.where(referred, "High-risk", "Routine"),
+            "age": age,
+            "bmi": bmi,
+            "smoker": smoker,
+            "parity": parity,
+        }
+    )
+
+
 def simulation_study(
     *,
     prior: Prior | None = None,

@@ -1,7 +1,8 @@
 """How a cutoff performs in people who had no part in choosing it."""
 
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from thyrolib import metrics
 from thyrolib.cutoff.bayes.evidence import Evidence
-from thyrolib.cutoff.bayes.exact import ExactPosterior, exact_posterior
+from thyrolib.cutoff.bayes.exact import ExactPosterior, posterior_of
 from thyrolib.cutoff.bayes.logistic import LogisticPosterior, logistic_posterior
 from thyrolib.cutoff.bayes.priors import Prior
+from thyrolib.cutoff.repeated import RepeatedValidation, hold_out, repeated_validation
 from thyrolib.cutoff.risks import RiskTable, risk_table
 from thyrolib.cutoff.sample import Direction, Sample
-from thyrolib.errors import InputError
 from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
 from thyrolib.seeds import generator
@@ -51,6 +52,12 @@ class Validation:
     auc: metrics.Auc
     fold_tables: tuple[metrics.Confusion, ...]
     cross_validated_auc: metrics.Auc
+    _repeat: Callable[[], RepeatedValidation]
+
+    @cached_property
+    def repeated(self) -> RepeatedValidation:
+        """The same over many splits, which says how much this one owes to its seed."""
+        return self._repeat()
 
     @property
     def evidence(self) -> Evidence:
@@ -72,7 +79,7 @@ class Validation:
         return pd.concat([cutoff.set_axis(["Cutoff in the training set"]), table])
 
     def __repr__(self) -> str:
-        return f"{self.sample}\n{self.summary()}\n{self.evidence.verdict}"
+        return f"{self.repeated}\nIn one split:\n{self.summary()}\n{self.evidence.verdict}"
 
 
 def validate(
@@ -90,7 +97,7 @@ def validate(
     As in Rahmati 2023, a Bayesian logistic regression on the dichotomised marker is cross-validated
     within the validation set, and the folds' AUCs are averaged. Its log odds ratio has a
     Normal(0, 5) prior. The split and the folds are stratified by outcome. Each row must be a
-    different person.
+    different person. One split can be lucky: report the result's ``repeated`` as well.
 
     Parameters
     ----------
@@ -108,8 +115,8 @@ def validate(
     rng = generator(seed)
     fold = _assign_folds(sample.outcome, training_share, folds, rng)
     train, test = fold < 0, fold >= 0
-    training = exact_posterior(
-        sample.marker[train], sample.outcome[train], prior=prior, direction=direction
+    training = posterior_of(
+        Sample.of(sample.marker[train], sample.outcome[train], direction), prior
     )
     markers, outcomes = sample.marker[test], sample.outcome[test]
     positive = sample.sign * markers > sample.sign * training.cutoff
@@ -124,27 +131,20 @@ def validate(
         auc=metrics.auc(regression.risk([0, 1])[positive.astype(int)], outcomes),
         fold_tables=tables,
         cross_validated_auc=_bootstrap_mean_auc(tables, rng),
+        _repeat=partial(_repeat, sample, prior, training_share, seed),
     )
+
+
+def _repeat(sample: Sample, prior: Prior | None, share: float, seed: int) -> RepeatedValidation:
+    return repeated_validation(posterior_of(sample, prior), training_share=share, seed=seed)
 
 
 def _assign_folds(
     outcome: NDArray[np.bool_], training_share: float, folds: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
     """Each row's validation fold, or -1 for the training set."""
-    if not 0 < training_share < 1:
-        raise InputError(
-            f"training_share must lie between 0 and 1, but it is {training_share}. "
-            "For 70%, give 0.7."
-        )
-    classes = [rng.permutation(np.flatnonzero(side)) for side in (outcome, ~outcome)]
-    held_out = [rows[max(round(training_share * rows.size), 1) :] for rows in classes]
+    held_out = hold_out(outcome, training_share, rng)
     smaller = min(rows.size for rows in held_out)
-    if smaller < 2:
-        raise InputError(
-            "Validation needs at least 2 held-out people with each outcome, but "
-            f"{classes[0].size} events and {classes[1].size} non-events leave {smaller}. "
-            "Use more data or a lower training_share."
-        )
     fold = np.full(outcome.size, -1)
     for rows in held_out:
         fold[rows] = np.arange(rows.size) % min(folds, smaller)
@@ -152,7 +152,7 @@ def _assign_folds(
 
 
 def _regress(positive: NDArray[np.bool_], outcome: NDArray[np.bool_]) -> LogisticPosterior:
-    return logistic_posterior(metrics.Tally.of(positive, outcome), rising=False, grid=(200, 41))
+    return logistic_posterior(metrics.Tally.of(positive, outcome))
 
 
 def _test_fold(

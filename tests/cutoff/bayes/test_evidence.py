@@ -5,7 +5,7 @@ from scipy.special import expit
 from thyrolib import cutoff, datasets
 
 
-def test_bayes_factors_match_averages_over_the_priors():
+def test_the_bayes_factor_matches_an_average_over_the_priors():
     women = cutoff.simulate_scenario("Step", size=60, seed=2)
     x, y = women.tsh.to_numpy()[:, None], women.preterm.to_numpy()[:, None]
     rng, n = np.random.default_rng(0), 100_000
@@ -15,17 +15,12 @@ def test_bayes_factors_match_averages_over_the_priors():
 
     p2 = rng.random(n)
     p1 = p2 * rng.random(n)
-    either, slope = np.where(rng.random(n) < 0.5, p1, p2), np.abs(rng.normal(0, 5, n))
+    either = np.where(rng.random(n) < 0.5, p1, p2)
     step = average(np.where(x > rng.uniform(x.min(), x.max(), n), p2, p1))
-    smooth = np.mean(
-        [
-            average(expit(np.log(either / (1 - either)) + slope * (z - z.mean()) / z.std()))
-            for z in (x, np.log(x), x.clip(*np.quantile(x, [0.025, 0.975])))
-        ]
-    )
-    evidence = cutoff.exact_posterior(women.tsh, women.preterm).evidence
+    evidence = cutoff.exact_posterior(
+        women.tsh, women.preterm, prior=cutoff.UniformPrior(x.min(), x.max())
+    ).evidence
     assert evidence.log10_against_none == pytest.approx(np.log10(step / average(either)), abs=0.03)
-    assert evidence.log10_against_smooth == pytest.approx(np.log10(step / smooth), abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -77,3 +72,63 @@ def test_garvan_keeps_its_zeros_and_is_smooth():
     fit = cutoff.exact_posterior(patients.tsh, patients.hypothyroid)
     assert fit.sample.dropped == patients.tsh.isna().sum()
     assert fit.evidence.finding == "smooth"
+
+
+SHAPES = {
+    "rising": lambda x: -2.5 + 0.8 * x,
+    "falling": lambda x: -2.5 - 0.8 * x,
+    "flat then rising": lambda x: -3 + 1.2 * np.maximum(x - 0.5, 0),
+    "falling then flat": lambda x: -3 - 1.5 * np.minimum(x, 0),
+    "rising then flat": lambda x: -1 + 1.5 * np.minimum(x, 0),
+    "raised at both ends": lambda x: -3 + 0.5 * x**2,
+    "highest in the middle": lambda x: -1 - 0.5 * x**2,
+    "rising and falling by turns": lambda x: -2 + np.sin(2.5 * x),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_smooth_shapes_are_named_and_not_called_steps(shape):
+    rng, found = np.random.default_rng(1), []
+    for _ in range(10):
+        x = rng.normal(size=5000)
+        found.append(cutoff.exact_posterior(x, rng.random(5000) < expit(SHAPES[shape](x))).evidence)
+    assert not any(evidence.supports_cutoff for evidence in found)
+    assert sum(shape == each.shape and shape in each.verdict for each in found) >= 8
+
+
+def test_a_step_with_the_other_end_raised_is_not_one_cutoff():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=4000)
+    risk = np.select([x > 0.8, x < -2], [0.9, 0.3], 0.03)
+    evidence = cutoff.exact_posterior(x, rng.random(4000) < risk).evidence
+    assert (evidence.supports_cutoff, evidence.shape) == (False, "raised at both ends")
+
+
+@pytest.mark.parametrize("size", [43, 200, 20_000])
+@pytest.mark.parametrize(("direction", "sign"), [("high", 1), ("low", -1)])
+def test_perfect_separation_is_a_step(size, direction, sign):
+    x = np.random.default_rng(0).normal(size=size)
+    assert cutoff.exact_posterior(sign * x, x > 0.7, direction=direction).evidence.supports_cutoff
+    assert (
+        cutoff.exact_posterior(sign * x, x < 0.7, direction=direction).evidence.finding
+        == "opposite"
+    )
+
+
+@pytest.mark.parametrize("wild", [150, 1e9, -999])
+def test_a_wild_result_changes_neither_prior_nor_verdict(step, wild):
+    clean = cutoff.exact_posterior(*step)
+    fit = cutoff.exact_posterior(np.append(step[0], wild), np.append(step[1], 0))
+    assert fit.prior == clean.prior
+    assert fit.cutoff == pytest.approx(clean.cutoff, abs=0.01)
+    assert fit.evidence.log10_against_smooth == pytest.approx(
+        clean.evidence.log10_against_smooth, abs=0.3
+    )
+
+
+def test_a_line_across_a_gap_in_the_results_is_not_a_step():
+    rng = np.random.default_rng(0)
+    x = rng.normal(np.repeat([0, 10], 1500))
+    assert (
+        cutoff.exact_posterior(x, rng.random(3000) < expit(0.4 * x - 3)).evidence.shape == "rising"
+    )

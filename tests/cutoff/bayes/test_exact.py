@@ -50,7 +50,7 @@ def test_low_direction_mirrors_high(step):
 def test_default_prior_follows_the_unit(step, factor):
     marker, outcome = step
     fit, scaled = (cutoff.exact_posterior(marker * each, outcome) for each in (1, factor))
-    assert fit.prior == cutoff.UniformPrior(marker.min(), marker.max())
+    assert (fit.prior.low, fit.prior.high) == (marker.min(), marker.max())
     assert scaled.cutoff / factor == pytest.approx(fit.cutoff)
     assert scaled.evidence.verdict == fit.evidence.verdict
 

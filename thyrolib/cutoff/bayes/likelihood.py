@@ -77,7 +77,7 @@ def risk_posteriors(
     splits: NDArray[np.int64], weights: NDArray[np.float64]
 ) -> tuple[Histogram, Histogram]:
     """The posteriors of p1 and p2, by quadrature, given each split's posterior probability."""
-    kept, kept_weights = _representatives(weights)
+    kept, kept_weights = representatives(weights)
     # On this scale a proportion's standard deviation is at least 1 / (2 sqrt(n)) everywhere.
     cells = max(256, round(16 * math.sqrt(splits[:, 0].sum())))
     edges = np.sin(np.linspace(0, np.pi / 2, cells + 1)) ** 2
@@ -132,7 +132,7 @@ def _add_larger_of_two(
     total += weight / mass.sum() * mass
 
 
-def _representatives(weights: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def representatives(weights: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Let the middle one stand for each run of neighbouring splits with little probability."""
     cumulative = weights.cumsum()
     # Runs are shortest at the two ends, where a few people can move a risk a long way.

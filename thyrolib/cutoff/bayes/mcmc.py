@@ -16,7 +16,8 @@ from matplotlib.text import Text
 from numpy.typing import ArrayLike, NDArray
 
 from thyrolib.cutoff.bayes.evidence import Evidence
-from thyrolib.cutoff.bayes.exact import PARAMETERS, ExactPosterior, exact_posterior
+from thyrolib.cutoff.bayes.exact import ExactPosterior, exact_posterior
+from thyrolib.cutoff.bayes.posterior import StepPosterior
 from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.errors import InputError
@@ -42,14 +43,19 @@ class SampledPosterior:
     trace
         What ``pymc.sample`` returned, for use with ArviZ.
     exact
-        The `ExactPosterior` of the same data and prior.
+        The `ExactPosterior` or `AdjustedPosterior` of the same data and prior.
     """
 
     trace: Any
-    exact: ExactPosterior
+    exact: StepPosterior
+
+    @property
+    def parameters(self) -> list[str]:
+        """The names of the variables that are checked against `exact`."""
+        return list(self.exact.distributions)
 
     def draws(self, parameter: str) -> NDArray[np.float64]:
-        """The draws of ``"cutoff"``, ``"p1"`` or ``"p2"``, one row for each chain."""
+        """The draws of a variable, such as ``"cutoff"`` or ``"p1"``, one row for each chain."""
         return self.trace.posterior[parameter].to_numpy()
 
     @property
@@ -91,8 +97,8 @@ class SampledPosterior:
 
         R-hat is rank-normalised and split, ESS is the bulk one, and MCSE is that of the mean.
         """
-        rows = [[d.mean(), *np.quantile(d, tails(level))] for d in map(self.draws, PARAMETERS)]
-        table = pd.DataFrame(rows, index=PARAMETERS, columns=["mean", "low", "high"])
+        rows = [[d.mean(), *np.quantile(d, tails(level))] for d in map(self.draws, self.parameters)]
+        table = pd.DataFrame(rows, index=self.parameters, columns=["mean", "low", "high"])
         return table.join(self._diagnostics).assign(converged=self.converged)
 
     @cached_property
@@ -101,9 +107,13 @@ class SampledPosterior:
             import arviz as az
 
             measures = {"r_hat": az.rhat, "ess": az.ess, "mcse": az.mcse}
-            results = {name: f(self.trace, var_names=PARAMETERS) for name, f in measures.items()}
-        columns = {name: [float(each[p]) for p in PARAMETERS] for name, each in results.items()}
-        return pd.DataFrame(columns, index=PARAMETERS)
+            results = {
+                name: f(self.trace, var_names=self.parameters) for name, f in measures.items()
+            }
+        columns = {
+            name: [float(each[p]) for p in self.parameters] for name, each in results.items()
+        }
+        return pd.DataFrame(columns, index=self.parameters)
 
     @cached_property
     def _faults(self) -> list[str]:
@@ -200,7 +210,7 @@ def step_model(exact: ExactPosterior) -> "pm.Model":
 
 def sample_model(
     model: "pm.Model",
-    exact: ExactPosterior,
+    exact: StepPosterior,
     *,
     sampler: Literal["slice", "nuts"] = "slice",
     draws: int = 2500,
@@ -210,8 +220,9 @@ def sample_model(
 ) -> SampledPosterior:
     """Sample your own PyMC version of the step model, and check the run against ``exact``.
 
-    The model must name its variables ``cutoff``, ``p1`` and ``p2``. ``sampler="nuts"`` is PyMC's
-    own choice, which fails on this model. Other options are as for `sample_posterior`.
+    The model must name its variables ``cutoff``, ``p1`` and ``p2`` or, if ``exact`` is an
+    `AdjustedPosterior`, ``cutoff`` and ``log_odds_ratio``. ``sampler="nuts"`` is PyMC's own choice,
+    which fails on this model. Other options are as for `sample_posterior`.
     """
     require_count(draws, 10, "draws")
     require_count(tune, 0, "tune")
@@ -244,7 +255,7 @@ def sample_model(
 def plot_diagnostics(
     fit: SampledPosterior, *, kind: Literal["trace", "rank", "autocorrelation"] = "trace"
 ) -> Figure:
-    """ArviZ's trace, rank or autocorrelation plot of cutoff, p1 and p2, as a new figure."""
+    """ArviZ's trace, rank or autocorrelation plot of the parameters, as a new figure."""
     with _quiet():
         import arviz as az
 
@@ -255,7 +266,7 @@ def plot_diagnostics(
         }
         if kind not in plots:
             raise InputError(f"kind must be one of {list(plots)}, but it is {kind!r}. Choose one.")
-        plots[kind](fit.trace, var_names=PARAMETERS)
+        plots[kind](fit.trace, var_names=fit.parameters)
     # ArviZ sizes its figures and their text for a wide screen.
     figure = plt.gcf()
     rows = len({round(ax.get_position().y0, 2) for ax in figure.axes})

@@ -36,6 +36,8 @@ def predictive_check(
         risk, and the ``low``, ``median`` and ``high`` of the central 95% of simulated risks.
     """
     rng, sample = generator(seed), fit.sample
+    if "p1" not in fit.parameters:
+        raise InputError("fit must be of the unadjusted model. Give one from sample_posterior.")
     if kind == "prior":
         cutoff = fit.exact.prior.distribution.quantile(rng.random(_REPLICATES))
         p2 = rng.random(_REPLICATES)

@@ -15,7 +15,7 @@ _CELLS_BETWEEN_BOUNDS = 256
 
 
 class Prior(ABC):
-    """What the three priors have in common."""
+    """What the priors have in common."""
 
     @cached_property
     def distribution(self) -> Histogram:
@@ -38,6 +38,36 @@ class UniformPrior(Prior):
 
     def _tabulate(self) -> Histogram:
         return Histogram.of(np.array([self.low, self.high], dtype=float), np.ones(1))
+
+
+@dataclass(frozen=True, repr=False)
+class DefaultPrior(Prior):
+    """The prior used when none is given. It is made from the marker alone, never the outcome.
+
+    It is flat in the marker's normal scores: flat over the results if they are bell-shaped, and
+    flat over their logarithms if they are log-normal. It runs from ``low`` to ``high``, the lowest
+    and highest results that are not wild. Up to ten at each end can be wild, by lying further
+    beyond all the others than those reach from the median.
+    """
+
+    values: tuple[float, ...]
+    scores: tuple[float, ...]
+
+    @property
+    def low(self) -> float:
+        """The lowest cutoff allowed."""
+        return self.values[0]
+
+    @property
+    def high(self) -> float:
+        """The highest cutoff allowed."""
+        return self.values[-1]
+
+    def _tabulate(self) -> Histogram:
+        return Histogram.of(np.array(self.values), np.diff(self.scores))
+
+    def __repr__(self) -> str:
+        return f"DefaultPrior from {self.low:g} to {self.high:g}"
 
 
 @dataclass(frozen=True, kw_only=True)

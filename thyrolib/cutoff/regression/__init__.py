@@ -1,0 +1,1 @@
+"""Logistic regressions of the outcome on the marker and any covariates."""

@@ -1,0 +1,79 @@
+"""The shape of a risk curve, in words."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtr
+
+from thyrolib.cutoff.regression.laplace import Floats
+from thyrolib.cutoff.regression.spline import SmoothRisk
+from thyrolib.cutoff.sample import Sample
+
+Shape = Literal[
+    "a step",
+    "flat",
+    "rising",
+    "falling",
+    "flat then rising",
+    "flat then falling",
+    "rising then flat",
+    "falling then flat",
+    "raised at both ends",
+    "highest in the middle",
+    "rising and falling by turns",
+]
+
+# The curve is averaged within these bands of normal scores, which hides the ripples beside a step.
+_EDGES = np.array([-3, -1.9, -1.2, -0.6, 0, 0.6, 1.2, 1.9, 3])
+_SCORES = (_EDGES[:-1] + _EDGES[1:]) / 2
+_CLEAR = 2.5  # standard errors
+_LEAST_TURN = 0.1  # of the curve's whole range
+_FLAT = 0.3  # of the slope in the rest of the curve
+
+
+def name_shape(curve: SmoothRisk, sample: Sample) -> tuple[Shape, int]:
+    """The plainest shape that the curve clearly has, and 1 if it only rises, -1 if it only falls.
+
+    It is meant for a curve that is known not to be flat.
+    """
+    ranks = sample.people.cumsum()
+    shares = np.linspace(ndtr(_EDGES[:-1]), ndtr(_EDGES[1:]), 12, axis=1)
+    markers = sample.values[np.searchsorted(ranks, shares * ranks[-1])]
+    means, covariance = curve.averages(markers)
+    # Entry (i, j) is the change from band i to a later band j.
+    change = np.triu(means - means[:, None])
+    variance = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
+    score = change / np.sqrt(variance.clip(1e-12))
+    clear = (np.abs(score) > _CLEAR) & (np.abs(change) > _LEAST_TURN * np.ptp(means))
+    rises, falls = clear & (change > 0), clear & (change < 0)
+    dip = (falls.any(axis=0) & rises.any(axis=1)).any()
+    peak = (rises.any(axis=0) & falls.any(axis=1)).any()
+    if dip and peak:
+        return "rising and falling by turns", 0
+    if dip or peak:
+        return "raised at both ends" if dip else "highest in the middle", 0
+    trend = 1 if score.max() >= -score.min() else -1
+    axes = _SCORES, np.median(markers, axis=1)
+    shapes: tuple[Shape, ...] = (
+        ("flat then rising", "rising then flat", "rising")
+        if trend > 0
+        else ("flat then falling", "falling then flat", "falling")
+    )
+    for shape, (flat_end, other_end) in zip(shapes, [(0, -1), (-1, 0)], strict=False):
+        for knee in range(2, means.size - 2):
+            bands = [flat_end, knee, other_end]
+            if all(_bends(trend * means, covariance, axis, bands) for axis in axes):
+                return shape, trend
+    return shapes[-1], trend
+
+
+def _bends(means: Floats, covariance: Floats, axis: Floats, bands: list[int]) -> bool:
+    """Whether the curve is flat between the first two bands, and clearly steeper to the third."""
+    if not (runs := np.diff(axis[bands])).all():
+        return False
+    flat, steep = np.diff(np.eye(means.size)[bands], axis=0) / runs[:, None]
+    bend = steep - flat
+    return bool(
+        flat @ means < _FLAT * (steep @ means)
+        and bend @ means > 2 * np.sqrt(bend @ covariance @ bend)
+    )
