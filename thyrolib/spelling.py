@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
+_PLAIN_SIGNS = str.maketrans("−－．٫，٬＜＞＝≦≧：／", "--..,,<>=≤≥:/", "\u200e\u200f")
+
 
 def key(name: object) -> str:
     """A name's letters and digits, in lower case and without accents."""
@@ -12,9 +14,16 @@ def key(name: object) -> str:
 def code_key(text: object) -> str:
     """The same for 1, "1" and "1.0", and for "Not pregnant" and "not_pregnant"."""
     try:
-        return f"{float(str(text).replace(',', '.')):g}"
+        return f"{float(str(text).replace(',', '.')):.15g}"
     except ValueError:
         return key(text) or str(text)
+
+
+def plain_digits(text: str) -> str:
+    """The text with the digits, separators and signs of any script written as in ASCII."""
+    if text.isascii():
+        return text
+    return "".join(str(unicodedata.decimal(sign, sign)) for sign in text.translate(_PLAIN_SIGNS))
 
 
 def examples(texts: Iterable[object], most: int = 4) -> str:

@@ -2,11 +2,19 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
-_PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "mc": -6, "n": -9, "p": -12}
-_CONCENTRATION = r"(k|mc?|u|n|p|)(g|mol|iu|ui|ie|u|eq|kat)/(d|m|u|)l"
-_COUNT = r"(?:[x×*]?10(?:\^|\*+|e|)(\d\d?)|k|thou)/(u|)l"
-_OTHER_UNITS = r"%|fl|pg|s|mmhg|kpa|ratio|[^/]*/(?:[dmu]?l|mm3|mol|mmol|g|kg|m2|h|hr|min.*)"
+_PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
+_AMOUNTS = dict.fromkeys(["iu", "ui", "ie", "unit", "units"], "u") | {"gm": "g"}
+_CONCENTRATION = r"([kmunpf]?)(gm?|mol|iu|ui|ie|u|units?|eq|kat)/([kdcmu]?)(l|g|mol|24h|h|d)"
+_MULTIPLES = {"": 0, "cells": 0, "1000": 3, "k": 3, "th": 3, "thou": 3, "thous": 3, "tsd": 3}
+_MULTIPLES |= {"万": 4, "m": 6, "mil": 6, "mill": 6, "mio": 6, "giga": 9, "gpt": 9, "tpt": 12}
+_POWER = r"(?:10(?:\^|\*+|e|~|)|e)([2-9]|1[02])(?:cells)?"
+_COUNT = rf"[x×*]?(?:{_POWER}|({'|'.join(_MULTIPLES)}))/([munp]?)l"
+# Capitals tell these from grams only where the test's other unit is a count.
+_CAPITAL_COUNTS = {"G/L": "10^9/L", "G/l": "10^9/L", "T/L": "10^12/L", "T/l": "10^12/L"}
+_SIMPLE_UNITS = r"%|fl|pg|s|mmhg|kpa|ratio"
+_OTHER_UNITS = r"[^/]*/(?:[dmu]?l|mm3|mol|mmol|g|kg|m2|h|hr|min.*)"
 
 # How many of the SI unit make one of the conventional unit, from the molar masses of thyroxine
 # (776.87 g/mol) and triiodothyronine (650.97 g/mol).
@@ -21,19 +29,33 @@ CONVERSIONS = {
 
 def unit_key(unit: str) -> str:
     """The same text for every spelling of one unit, such as µIU/mL, uIU/mL and mIU/L."""
-    plain = unicodedata.normalize("NFKC", unit).casefold().replace("μ", "u").replace("micro", "u")
-    plain = re.sub(r"[\s.\[\]]", "", plain.replace("/mm3", "/ul"))
+    power, base = _metric(unit)
+    return base if power is None else f"1e{power} {base}"
+
+
+@lru_cache(4096)
+def _metric(unit: str) -> tuple[int | None, str]:
+    """A concentration as a power of ten and a base such as "g/l"; otherwise None and the text."""
+    plain = unicodedata.normalize("NFKC", unit).casefold()
+    plain = re.sub(r"μ|micro|mc(?=[glu]|mol|iu)", "u", re.sub(r"[\s.\[\]()]", "", plain))
+    plain = re.sub(r"/(mm\^?3|cumm|cmm)$", "/ul", plain)
     if count := re.fullmatch(_COUNT, plain):
-        return f"1e{int(count[1] or 3) - _PREFIXES[count[2]]} /l"
-    if not (parts := re.fullmatch(_CONCENTRATION, plain)):
-        return re.sub(r"^sec(ond)?s?$", "s", plain)
-    amount = "u" if parts[2] in ("iu", "ui", "ie") else parts[2]
-    return f"1e{_PREFIXES[parts[1]] - _PREFIXES[parts[3]]} {amount}/l"
+        return int(count[1] or _MULTIPLES[count[2]]) - _PREFIXES[count[3]], "/l"
+    if parts := re.fullmatch(_CONCENTRATION, plain):
+        amount = _AMOUNTS.get(parts[2], parts[2])
+        return _PREFIXES[parts[1]] - _PREFIXES[parts[3]], f"{amount}/{parts[4]}"
+    return None, re.sub(r"^sec(ond)?s?$", "s", plain)
+
+
+def is_standard_unit(text: str) -> bool:
+    """Whether all of the text is understood as a unit, so that it can say nothing of a patient."""
+    power, base = _metric(text)
+    return power is not None or bool(re.fullmatch(_SIMPLE_UNITS, base))
 
 
 def is_unit(text: str) -> bool:
     """Whether the text looks like a laboratory unit."""
-    return bool(re.fullmatch(_OTHER_UNITS, unit_key(text)))
+    return is_standard_unit(text) or bool(re.fullmatch(_OTHER_UNITS, unit_key(text)))
 
 
 def split_unit(name: str) -> tuple[str, str]:
@@ -45,7 +67,7 @@ def split_unit(name: str) -> tuple[str, str]:
         if (parts := re.fullmatch(pattern, name)) and is_unit(parts[2]):
             return parts[1], parts[2].strip()
     parts = re.fullmatch(r"(.+?)[ _.]([^\W_]+)[_.](?:per_)?([^\W_]+)", name)
-    if parts and unit_key(unit := f"{parts[2]}/{parts[3]}").startswith("1e"):
+    if parts and is_standard_unit(unit := f"{parts[2]}/{parts[3]}"):
         return parts[1], unit
     return name, ""
 
@@ -58,11 +80,21 @@ def conversion_factor(test: str, source: str, target: str) -> float | None:
     >>> conversion_factor("FT4", "ng/dL", "pmol/L"), conversion_factor("TSH", "uIU/mL", "mIU/L")
     (12.872, 1.0)
     """
-    start, end = unit_key(source), unit_key(target)
-    if start == end:
+    if unit_key(source) == unit_key(target):
         return 1.0
-    factors = {unit_key(unit): factor for unit, factor in CONVERSIONS.get(test, {}).items()}
-    return factors[start] / factors[end] if start in factors and end in factors else None
+    if "/l" in (_metric(source)[1], _metric(target)[1]):
+        source, target = (_CAPITAL_COUNTS.get(unit, unit) for unit in (source, target))
+    (start, start_base), (end, end_base) = _metric(source), _metric(target)
+    if start is None or end is None:
+        return None
+    # The size of each base unit. One that stands alone converts only between its own prefixes.
+    sizes = {start_base: 1.0} if start_base == end_base else {}
+    for unit, factor in () if sizes else CONVERSIONS.get(test, {}).items():
+        power, base = _metric(unit)
+        sizes[base] = factor / 10.0 ** (power or 0)
+    if not {start_base, end_base} <= set(sizes):
+        return None
+    return float(f"{10.0 ** (start - end) * sizes[start_base] / sizes[end_base]:.12g}")
 
 
 def usual_spelling(test: str, unit: str) -> str:

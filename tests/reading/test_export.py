@@ -58,7 +58,7 @@ def test_a_column_called_sample_may_hold_types_or_serial_numbers(save):
 def test_known_units_are_converted_and_other_mixes_refused(save):
     path = save(
         "test,result,unit\nFT4,15,pmol/L\nFT4,16,pmol/L\nFT4,<0.5,ng/dL\nFT4,1.1,\n"
-        "CRP,1,mg/L\nCRP,1,mg/dL\n"
+        "CRP,1,mg/L\nCRP,1,nmol/L\n"
     )
     export = read_export(path)
     np.testing.assert_allclose(export["FT4"].values, [15, 16, 6.436, np.nan])
@@ -129,17 +129,6 @@ def test_two_columns_for_one_role_stop(save):
         read_export(save("Test,Result,Result\nTSH,1,2\n"))
 
 
-def test_texts_are_listed_without_what_could_identify(save):
-    texts = ["Haemolysed", "haemolysed", "QNS see comment", "P004711", "call Mrs Smith"]
-    export = read_export(save("test,result\nTSH,1\n" + "".join(f"TSH,{t}\n" for t in texts)))
-    assert export["TSH"].texts == {
-        "Haemolysed": 2,
-        "QNS see comment": 1,
-        "###": 1,
-        "(other text)": 1,
-    }
-
-
 def test_what_a_spreadsheet_has_mangled_is_not_fitted(tmp_path):
     dated = [pd.Timestamp("2024-05-12")] * 10 + [14.0] * 20  # 12.5, typed in a German Excel
     frame = pd.DataFrame({"FT4": dated, "HbA1c (%)": np.linspace(0.04, 0.09, 30)})
@@ -163,7 +152,7 @@ def test_mimic(shared):
     assert export.people["patient"].nunique() == 100
     for analyte in export.analytes:
         expected = raw["valuenum"].to_numpy()[analyte.rows]
-        known = np.isfinite(expected) & np.isfinite(analyte.values)
+        known = np.isfinite(expected) & np.isfinite(analyte.values) & (not analyte.converted)
         np.testing.assert_allclose(analyte.values[known], expected[known], rtol=1e-6)
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from thyrolib import InputError
 from thyrolib.reading import read_table
-from thyrolib.reading.files import delimited, parser
-from thyrolib.reading.files import formats as files
+from thyrolib.reading.files import limits, parser
+from thyrolib.reading.files import text as text_file
 
 CLEAN = """id,name,sex,date,TSH (µIU/mL),ward
 007,Müller,F,2024-01-31,0.435,A
@@ -80,7 +80,7 @@ def test_encodings(save, encoding, form):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_what_comes_late_in_a_long_file_still_counts(save, monkeypatch, encoding):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1024)
+    monkeypatch.setattr(text_file, "_BLOCK_BYTES", 1024)
     text = "date;result;unit\n" + "01/02/2024;1,435;mIU/L\n" * 4000 + "13/02/2024;0,5;µIU/mL\n"
     table = read_table(save(text.encode(encoding)))
     assert table.text("unit").iloc[-1] == "µIU/mL"
@@ -208,7 +208,7 @@ def test_damaged_files_are_refused_with_the_cause(save, content, name, cause):
 
 
 def test_size_limit_holds_after_unpacking_too(save, monkeypatch):
-    monkeypatch.setattr(files, "SIZE_LIMIT", 1000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
     for path in (save(CLEAN * 20), save(gzip.compress(CLEAN.encode() * 20), "a.csv.gz")):
         with pytest.raises(InputError, match="more than the limit"):
             read_table(path)
@@ -224,7 +224,7 @@ def test_nhanes_reads_as_pandas_does_but_with_true_zeros(shared):
 
 def test_rows_of_any_length_keep_their_order_across_blocks(save, monkeypatch):
     monkeypatch.setattr(parser, "_BLOCK_BYTES", 256)
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(text_file, "_BLOCK_BYTES", 100)
     ends = np.random.default_rng(0).choice(["", ",x", ",x,,", ',"a\nb, c"', "\n"], 3000)
     table = read_table(save("id,TSH,note\n" + "".join(f"{n},1.5{e}\n" for n, e in enumerate(ends))))
     assert table.numbers("id").values.tolist() == list(range(3000))

@@ -63,7 +63,7 @@ def test_results_split_between_a_number_and_a_text_stay_censored(save, headings,
     rows = f"TSH,1.5,\nTSH,{number},<0.01\nTSH,,clotted\nTSH,2.5,2.5\n"
     tsh = read_export(save(f"test,{headings}\n{rows}"))["TSH"]
     np.testing.assert_array_equal(tsh.values, [1.5, 0.01, np.nan, 2.5])
-    assert (tsh.censoring.tolist(), tsh.texts) == ([0, -1, 0, 0], {"clotted": 1})
+    assert (tsh.censoring.tolist(), tsh.lost[2]) == ([0, -1, 0, 0], "clotted")
 
 
 def test_a_second_column_of_another_quantity_fills_no_gaps(save):

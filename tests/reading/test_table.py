@@ -172,7 +172,7 @@ def test_names_and_units():
     assert split_unit("ft4_pmol_l") == ("ft4", "pmol/l")
     for one, other in [("μIU/mL", "mU/L"), ("ng/mL", "mcg/L"), ("K/uL", "x10^9/L")]:
         assert conversion_factor("any", one, other) == 1
-    assert conversion_factor("any", "10^9/L", "10^12/L") is None
+    assert conversion_factor("any", "10^9/L", "10^12/L") == 0.001
     assert conversion_factor("TSH", "ng/dL", "pmol/L") is None
     assert conversion_factor("TT4", "ug/dL", "nmol/L") == pytest.approx(1e4 / 776.87, rel=1e-4)
     assert conversion_factor("FT3", "pg/mL", "pmol/L") == pytest.approx(1e3 / 650.97, rel=1e-4)

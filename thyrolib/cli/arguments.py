@@ -36,7 +36,7 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
         action=Pairs,
         metavar="ROLE=HEADING",
         help="name a column: patient, sex, age, age_unit, birth_date, date, pregnant, test, code, "
-        "specimen, value, second_value, qualifier or unit; ROLE= means that there is none",
+        "specimen, value, second_value, comment, qualifier, unit or status; ROLE= means none",
     )
     add("--test", dest="tests", action="append", metavar="TEST", help="fit only this; repeatable")
     add("--rename", action=Pairs, metavar="OLD=NEW", help="give a test another name")
@@ -49,6 +49,13 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
         metavar="CODES",
         help="the values that mean pregnant, such as 1",
     )
+    add(
+        "--means",
+        action=Pairs,
+        metavar="TEXT=MEANING",
+        help='what a text or code among the results stands for, such as "Not detected=<9"',
+    )
+    add("--encoding", metavar="NAME", help="the code page of a text file, such as gbk or cp1251")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--decimal", metavar="MARK", help="'.' or ',', if the numbers leave it in doubt")
     add("--date-order", metavar="ORDER", help="dmy, mdy or ymd, if the dates leave it in doubt")

@@ -10,16 +10,29 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Column: TypeAlias = pa.ChunkedArray
-CHUNK_ROWS = 200_000
+CHUNK_ROWS = 1 << 16  # so that a cell takes two bytes
 ROWS_SAMPLED = 5000
 
+_LONGEST_MISSING = 4
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", r"\n", "<na>", "nat", "?", ".", "-"])
 
 
 def packed(texts: pa.Array) -> pa.Array:
-    """A chunk of text, without its stray spaces."""
-    texts = pc.utf8_trim_whitespace(texts.cast(pa.string()).fill_null(""))
-    return texts.dictionary_encode()
+    """A chunk of text, without its stray spaces. Its dictionary may hold a text more than once."""
+    texts = texts.cast(pa.string())
+    texts = texts.fill_null("") if texts.null_count else texts
+    if len(texts) > ROWS_SAMPLED and len(texts[:500].unique()) > 495:  # ids and times
+        codes = pa.array(np.arange(len(texts), dtype=np.uint16))
+    else:
+        encoded = texts.dictionary_encode()
+        codes, texts = encoded.indices.cast(pa.uint16()), encoded.dictionary
+    return pa.DictionaryArray.from_arrays(codes, pc.utf8_trim_whitespace(texts), safe=False)
+
+
+def chunked(texts: pa.Array) -> Column:
+    """A column of any number of texts."""
+    starts = range(0, max(len(texts), 1), CHUNK_ROWS)
+    return pa.chunked_array([packed(texts.slice(start, CHUNK_ROWS)) for start in starts])
 
 
 def from_cells(cells: Sequence[Any]) -> pa.Array:
@@ -53,17 +66,42 @@ def is_numeric(column: Column) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def head(column: Column, rows: int) -> Column:
-    """The first rows, without the texts that only later ones hold."""
-    first = column.slice(0, rows)
-    if pa.types.is_dictionary(column.type):
-        return pa.chunked_array([packed(first.cast(pa.string()).combine_chunks())])
-    return first
+def take(column: Column, rows: NDArray[np.integer]) -> Column:
+    """Some rows, given in rising order, without the texts that only the others hold."""
+    starts = np.cumsum([0, *map(len, column.chunks)])
+    parts = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+    taken = [
+        chunk.take(part - start)
+        for chunk, part, start in zip(column.chunks, parts, starts, strict=False)
+        if len(part) or not start
+    ]
+    if not pa.types.is_dictionary(column.type):
+        whole = pa.table({"": pa.concat_arrays(taken)})
+        return pa.chunked_array([batch[0] for batch in whole.to_batches(CHUNK_ROWS)], column.type)
+    return chunked(pa.concat_arrays([chunk.dictionary_decode() for chunk in taken]))
+
+
+def is_empty(column: Column) -> bool:
+    """Whether no cell is filled."""
+    return not any(pc.max(pc.binary_length(texts)).as_py() for texts, _ in spellings(column))
+
+
+def few_texts(column: Column, most: int) -> list[str]:
+    """The distinct texts, or none if there are more than ``most``."""
+    first = column.chunk(0)
+    if len(first.dictionary if pa.types.is_dictionary(first.type) else first.unique()) > most:
+        return []
+    found: dict[str, None] = {}
+    for texts, _ in spellings(column):
+        found |= dict.fromkeys(texts.to_pylist())
+        if len(found) > most:
+            return []
+    return [text for text in found if text]
 
 
 def spellings(
     column: Column, *, literal: bool = False
-) -> Iterator[tuple[pa.Array, NDArray[np.int32]]]:
+) -> Iterator[tuple[pa.Array, NDArray[np.uint16]]]:
     """Each chunk's distinct texts and its codes. Unless ``literal``, NA and its like become ""."""
     for chunk in column.chunks:
         if pa.types.is_floating(chunk.type):
@@ -72,7 +110,7 @@ def spellings(
         elif not pa.types.is_dictionary(chunk.type):
             chunk = packed(chunk)
         texts = chunk.dictionary
-        if not literal:
+        if not literal and (pc.min(pc.binary_length(texts)).as_py() or 0) <= _LONGEST_MISSING:
             texts = pc.if_else(pc.is_in(pc.ascii_lower(texts), _MISSING), "", texts)
         yield texts, chunk.indices.to_numpy()
 
@@ -83,26 +121,30 @@ class Vocabulary(dict[str, int]):
     def __init__(self) -> None:
         super().__init__({"": 0})
 
-    def codes(self, texts: pa.Array) -> NDArray[np.int32]:
+    def codes(self, texts: pa.Array) -> NDArray[np.signedinteger]:
         distinct = texts.dictionary_encode()
         known = [self.setdefault(text, len(self)) for text in distinct.dictionary.to_pylist()]
-        return np.array(known, np.int32)[distinct.indices.to_numpy()]
+        narrowest = np.min_scalar_type(-len(self) - 1)
+        return np.array(known, narrowest)[distinct.indices.to_numpy()]
 
-    def categorical(self, codes: NDArray[np.int32]) -> pd.Categorical:
-        return pd.Categorical.from_codes(codes, pd.Index(list(self), dtype=object))
+    def categorical(self, codes: NDArray[np.signedinteger]) -> pd.Categorical:
+        return pd.Categorical.from_codes(codes, pd.Index(list(self), dtype=object), validate=False)
 
 
 def categories(column: Column, *, literal: bool = False) -> pd.Categorical:
     """The column's texts, with "" for missing ones."""
     vocabulary = Vocabulary()
     chunks = spellings(column, literal=literal)
-    return vocabulary.categorical(np.concatenate([vocabulary.codes(t)[at] for t, at in chunks]))
+    return vocabulary.categorical(
+        np.concatenate([vocabulary.codes(t).take(at) for t, at in chunks])
+    )
 
 
 def tally(texts: pd.Categorical) -> dict[str, int]:
     """How often each text other than "" occurs, the commonest first."""
     counts = np.bincount(texts.codes, minlength=len(texts.categories))
-    found = {str(texts.categories[i]): int(counts[i]) for i in np.flatnonzero(counts)}
+    met = np.flatnonzero(counts)
+    found = dict(zip(texts.categories[met].tolist(), counts[met].tolist(), strict=True))
     found.pop("", None)
     return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 

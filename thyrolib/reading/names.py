@@ -2,82 +2,25 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from thyrolib.spelling import key
+from thyrolib.vocabulary import VOCABULARY, entries, meanings
 
-# Where a file has several candidates for a role, those before a "|" win over those after it.
-ROLES = {
-    "patient": "patient id, pat id, pid, subject id, person id, participant id, patient number, "
-    "patient no, patient nr, pat no, pat nr, patient code, patient key, patient ref, "
-    "patient identifier, patienten id, patientennummer, seqn, usubjid | "
-    "mrn, patient mrn, patient mrn id, medical record number, hospital number | "
-    "nhs number | patient, subject, person, participant | id",
-    "sex": "sex, patient sex, geschlecht, sexe, sexo | gender, patient gender, legal sex, riagendr",
-    "age": "age, patient age, age at collection, age at test, age at draw, alter, edad, ridageyr",
-    "age_unit": "age unit, age units",
-    "birth_date": "birth date, date of birth, dob, patient dob, birthday, born, geburtsdatum",
-    "date": "collection date, collected, collected at, collected on, collection datetime, "
-    "date collected, date of collection, sample date, sampling date, sampled, specimen date, "
-    "draw date, lbdtc | date, datetime, timestamp, charttime, test date, visit date, datum, "
-    "fecha | received, received date, request date, order date | "
-    "result date, result datetime, report date, reported | "
-    "collection time, sample time, result time",
-    "pregnant": "pregnant, pregnancy, is pregnant, pregnancy status, pregnancy flag, schwanger, "
-    "preg, ridexprg | trimester | gestational age, gestational week, gestational weeks, gestation",
-    "test": "analyte name, analyte, analyt, result name, lbtest | test name, component name | "
-    "test, parameter, component, test description, investigation | "
-    "test type, assay, analysis, analyse, label, item, lab test",
-    "code": "test code, test id, analyte code, itemid, item code, assay code, lbtestcd | "
-    "loinc, loinc code | code",
-    "specimen": "specimen type, sample type, fluid, material, matrix, sample material, lbspec | "
-    "specimen source | specimen | sample",
-    "value": "result, value, result value, test result, results, ergebnis, wert, messwert, "
-    "resultat, resultado, lborres, ord value | result text, value text | "
-    "numeric result, numeric value, valuenum | measurement, concentration",
-    "second_value": "second value",
-    "qualifier": "qualifier, result qualifier | comparator | prefix, sign | operator | flag",
-    "unit": "result unit, result units, uom, valueuom, unit of measure, lborresu | units | "
-    "unit, einheit, unite, unidad",
-}
+ROLES: dict[str, list[str]] = VOCABULARY["roles"]
+TESTS: dict[str, str] = VOCABULARY["tests"]
+SPECIMENS = entries(VOCABULARY["cells"]["specimens"])
+LOINC = meanings(VOCABULARY["loinc"], str)
 
-TESTS = {
-    "TSH": "thyrotropin, thyrotrophin, thyroid stimulating hormone, lbxtsh1",
-    "FT4": "free t4, t4 free, free thyroxine, thyroxine free, thyroxine t4 free, freies t4, lbxt4f",
-    "FT3": "free t3, t3 free, free triiodothyronine, triiodothyronine free, "
-    "triiodothyronine t3 free, freies t3, lbxt3f",
-    "TT4": "t4, total t4, t4 total, thyroxine, total thyroxine, thyroxine total, thyroxine t4, "
-    "lbxtt4",
-    "TT3": "t3, total t3, t3 total, triiodothyronine, total triiodothyronine, "
-    "triiodothyronine total, triiodothyronine t3, lbxtt3",
-    "TPOAb": "anti tpo, tpo, tpo antibodies, thyroid peroxidase antibodies, lbxtpo",
-    "TgAb": "anti tg, thyroglobulin antibodies, anti thyroglobulin antibodies, lbxatg",
-}
-
-_IN_FULL = {
-    short: word
-    for word, shorts in {
-        "patient": "pt pat",
-        "number": "no nr num nbr",
-        "code": "cd",
-        "collection": "coll collect",
-        "specimen": "spec",
-        "date": "dt dttm datetime",
-        "description": "desc",
-        "hospital": "hosp",
-        "unit": "units",
-    }.items()
-    for short in shorts.split()
-}
+_IN_FULL = meanings(VOCABULARY["abbreviations"])
+_HEADING_WORDS = {kind: set(entries(listed)) for kind, listed in VOCABULARY["headings"].items()}
+_TEST_OF = meanings(TESTS) | {key(test): test for test in TESTS}
+_AGE_UNIT_OF = meanings(VOCABULARY["age_units"])
+_YEARS = {"years": 1.0, "months": 1 / 12, "weeks": 7 / 365.25, "days": 1 / 365.25}
 _SPECIMEN_IN_NAME = re.compile(
     r"^(s|p|serum|plasma)[\s_,-]+|[\s_,(-]+(serum|plasma)\)?$", re.IGNORECASE
 )
-
-AGE_UNITS = {
-    1.0: r"y|yrs?|years?|a|j|jahre|ans?",
-    1 / 12: r"m|mos?|mths?|months?",
-    7 / 365.25: r"w|wks?|weeks?",
-    1 / 365.25: r"d|days?",
-}
+_LOINC_NAME_ENDING = re.compile(r" \[\w+/volume\] in Serum or Plasma$", re.IGNORECASE)
 
 
 def label_key(name: str) -> str:
@@ -95,6 +38,16 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def speaks_of(heading: str, kind: str) -> bool:
+    """Whether a heading has a word about the "person", a reference "range" or "bookkeeping"."""
+    return not _HEADING_WORDS[kind].isdisjoint(words(heading))
+
+
+def is_vague(heading: str) -> bool:
+    """Whether a heading such as ``sample`` may stand above serial numbers or free text."""
+    return key(heading) in _HEADING_WORDS["vague"]
+
+
 def _gist(name: str) -> frozenset[str]:
     """The same for ``Coll Date`` and ``Date/Time of collection``. PT alone is a test."""
     found = words(name)
@@ -102,25 +55,29 @@ def _gist(name: str) -> frozenset[str]:
     return frozenset(gist - {"time"} if "date" in gist else gist)
 
 
-_ROLE_OF = {
-    key(name): (role, rank)
+_RANKED = [
+    (name, (role, rank))
     for role, ranks in ROLES.items()
-    for rank, names in enumerate(ranks.split("|"))
-    for name in names.split(",")
-}
-_ROLE_OF_WORDS = {
-    _gist(name): _ROLE_OF[key(name)] for ranks in ROLES.values() for name in re.split("[,|]", ranks)
-}
-_TEST_OF = {key(name): test for test, names in TESTS.items() for name in [test, *names.split(",")]}
+    for rank, listed in enumerate(ranks)
+    for name in entries(listed)
+]
+_ROLE_OF = {key(name): found for name, found in _RANKED}
+_ROLE_OF_WORDS = {_gist(name): found for name, found in _RANKED}
 
 
+@lru_cache(4096)
 def role_of(column: str) -> tuple[str, int] | None:
     """The role that a column's name stands for, and its rank among the names for that role."""
     column = unnumbered(column)
-    bare = re.sub(r"\s*[(\[].*[)\]]$", "", column)
+    bare = re.sub(r"\s*[(\[（].*[)\]）]$", "", column)
     if (years := age_scale(column)) is not None:
         return "age", int(years != 1)
     return _ROLE_OF.get(key(bare)) or _ROLE_OF_WORDS.get(_gist(bare))
+
+
+def has_role(heading: str, role: str) -> bool:
+    """Whether the heading is one of those for this role."""
+    return (role_of(heading) or ("",))[0] == role
 
 
 def is_gestation(column: str) -> bool:
@@ -129,13 +86,21 @@ def is_gestation(column: str) -> bool:
     return role == "pregnant" and rank > 0
 
 
+@lru_cache(4096)
 def known_test(name: str) -> str | None:
-    """The usual abbreviation of a thyroid test, from a name such as ``Free T4 (FT4)``."""
-    name = _SPECIMEN_IN_NAME.sub("", without_result(name))
+    """A thyroid test's usual abbreviation, from its LOINC code or a name such as ``Free T4``."""
+    if name in LOINC:
+        return LOINC[name]
+    name = _SPECIMEN_IN_NAME.sub("", _LOINC_NAME_ENDING.sub("", without_result(name)))
     if whole := _TEST_OF.get(key(name)):
         return whole
-    found = {_TEST_OF.get(key(part)) for part in re.split(r"[()]", name) if key(part)}
+    found = {_TEST_OF.get(key(part)) for part in re.split(r"[()（）]", name) if key(part)}
     return found.pop() if len(found) == 1 else None
+
+
+def coded_tests(heading: str) -> dict[str, str]:
+    """The thyroid tests by the codes that may stand in a column with this heading."""
+    return LOINC | meanings(VOCABULARY["codes"].get(key(heading), {}), str)
 
 
 def without_result(heading: str) -> str:
@@ -145,7 +110,8 @@ def without_result(heading: str) -> str:
 
 def specimen_in(name: str) -> str:
     """The specimen in a thyroid test's name, such as ``P-TSH``, which `known_test` leaves out."""
-    if not (known_test(name) and (found := _SPECIMEN_IN_NAME.search(name))):
+    found = _SPECIMEN_IN_NAME.search(_LOINC_NAME_ENDING.sub("", name))
+    if not (found and known_test(name)):
         return ""
     return "Serum" if (found[1] or found[2])[0] in "sS" else "Plasma"
 
@@ -157,10 +123,13 @@ def analyte_key(name: str) -> str:
 
 def years_per(unit: str) -> float | None:
     """The length in years of a unit of age, such as "months"."""
-    return next((n for n, names in AGE_UNITS.items() if re.fullmatch(names, key(unit))), None)
+    return _YEARS.get(_AGE_UNIT_OF.get(key(unit), ""))
 
 
 def age_scale(column: str) -> float | None:
     """The unit, in years, that a name such as ``Age (months)`` states."""
-    stated = re.fullmatch(r"(?:patient)?age(?:in)?(.+)", key(column))
+    stated = _AGE_WITH_UNIT.fullmatch(key(column))
     return years_per(stated[1]) if stated else None
+
+
+_AGE_WITH_UNIT = re.compile(f"(?:{'|'.join(map(key, entries(ROLES['age'][0])))})(?:in)?(.+)")

@@ -1,7 +1,7 @@
 """A user's file as a table whose columns can be read as numbers, sex, age, dates or ids."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -16,7 +16,8 @@ from thyrolib import privacy
 from thyrolib.columns import OLDEST_AGE
 from thyrolib.errors import InputError
 from thyrolib.reading import cells, names
-from thyrolib.reading.files.formats import Contents, read_file
+from thyrolib.reading.files.contents import Contents
+from thyrolib.reading.files.formats import read_file
 from thyrolib.reading.files.header import Chooser
 from thyrolib.reading.values.answers import parse_flags
 from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
@@ -24,7 +25,7 @@ from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
 from thyrolib.reading.values.people import serial_numbers
 from thyrolib.sex import as_sex
 from thyrolib.spelling import examples
-from thyrolib.units import is_unit, split_unit, unit_key
+from thyrolib.units import is_standard_unit, is_unit, split_unit, unit_key
 
 _MOST_UNUSABLE_AGES = 0.2
 
@@ -101,24 +102,48 @@ class Table:
 
     def head(self, rows: int = cells.ROWS_SAMPLED) -> "Table":
         """The first rows, as a table."""
-        first = {name: cells.head(column, rows) for name, column in self.contents.columns.items()}
-        return replace(self, contents=replace(self.contents, columns=first))
+        return self if rows >= len(self) else self.take(np.arange(rows))
+
+    def take(self, rows: NDArray[np.integer], columns: Sequence[str] = ()) -> "Table":
+        """These rows, which must be in rising order, of some or all columns.
+
+        :meta private:
+        """
+        taken = {
+            name: cells.take(self._held(name), rows) for name in columns or self.contents.columns
+        }
+        return replace(self, contents=replace(self.contents, columns=taken))
+
+    def factorised(self, column: str) -> tuple[NDArray[np.int32], pa.Array]:
+        """Each row's place among the distinct texts, and those. It suits even a column of ids.
+
+        :meta private:
+        """
+        chunks = [texts.take(codes) for texts, codes in cells.spellings(self._held(column))]
+        encoded = pa.concat_arrays(chunks).dictionary_encode()
+        return encoded.indices.to_numpy(), encoded.dictionary
+
+    def few_texts(self, column: str, most: int) -> list[str]:
+        """The distinct texts of a column, or none if there are more than ``most``.
+
+        :meta private:
+        """
+        return cells.few_texts(self._held(column), most)
 
     def is_empty(self, column: str) -> bool:
         """Whether no cell of the column is filled."""
-        return all(
-            cells.matches(texts, "").all() for texts, _ in cells.spellings(self._held(column))
-        )
+        return cells.is_empty(self._held(column))
 
     def column(self, name: str) -> str:
         """The heading that ``name`` stands for."""
-        return resolve(name, self.columns)
+        return name if name in self.contents.columns else resolve(name, self.columns)
 
     def find(self, role: str) -> str | None:
         """The heading of the column that is recognised as having a role, or None.
 
         The roles are "patient", "sex", "age", "age_unit", "birth_date", "date", "pregnant",
-        "test", "code", "specimen", "value", "second_value", "qualifier" and "unit".
+        "test", "code", "specimen", "value", "second_value", "comment", "qualifier", "unit" and
+        "status".
         """
         return find_role(role, self.columns)
 
@@ -141,15 +166,17 @@ class Table:
         stated = [self.heading_unit(heading), *cells.tally(found.texts[~unread])]
         units = list({unit_key(unit): unit for unit in reversed(stated) if unit}.values())
         if len(units) > 1:
+            shown = [*filter(is_standard_unit, units), *privacy.shown(found.texts, self.patients)]
             raise InputError(
-                f"Column {heading!r} mixes the units {examples(units)}. Convert them to one."
+                f"Column {heading!r} mixes the units {privacy.quoted(units, shown)}. Convert them "
+                "to one."
             )
         texts = cells.tally(found.texts[unread])
         return Numbers(heading, found.values, found.censoring, "".join(units), texts)
 
     def sex(self, column: str, *, codes: Mapping[str, str] | None = None) -> pd.Categorical:
         """Sex as "F", "M" or missing. Numbers need ``codes``, like ``{"1": "M", "2": "F"}``."""
-        return as_sex(self.categories(column), self.column(column), codes)
+        return as_sex(self.categories(column), self.column(column), codes, patients=self.patients)
 
     def flags(
         self,
@@ -187,7 +214,12 @@ class Table:
 
     def dates(self, column: str) -> Times:
         """Dates with their times of day; NaT where there is none."""
-        return parse_dates(self._held(column), self.column(column), order=self.date_order)
+        return parse_dates(
+            self._held(column),
+            self.column(column),
+            order=self.date_order,
+            day_zero=self.contents.day_zero,
+        )
 
     def ages(self, column: str, *, unit_column: str | None = None) -> Ages:
         """Ages in years. Months, weeks and days are converted if heading or cells say so."""
@@ -200,13 +232,16 @@ class Table:
         return _checked_ages(years, np.isnan(years) & (found.texts.codes != 0), heading)
 
     def ages_from_birth(self, birth_column: str, dates: Times) -> Ages:
-        """Ages in completed years on ``dates``, from a column of birth dates."""
+        """Ages on ``dates``, from birth dates: in completed years, or to the day under two."""
         born = self.dates(birth_column)
         known = ~(np.isnat(born) | np.isnat(dates))
         years = np.full(len(self), np.nan)
         for start in range(0, len(self), cells.CHUNK_ROWS):
             rows = start + np.flatnonzero(known[start : start + cells.CHUNK_ROWS])
             years[rows] = (_as_digits(dates[rows]) - _as_digits(born[rows])) // 10_000
+        infants = np.flatnonzero((years >= 0) & (years < 2))
+        days = (dates[infants].astype("M8[D]") - born[infants].astype("M8[D]")).astype(float)
+        years[infants] = np.clip(days / 365.25, years[infants], years[infants] + 0.999)
         # Two digits do not say which century: 45 was read as 2045.
         sample = next(cells.spellings(self._held(birth_column)))[0]
         if not cells.matches(sample, r".*\d{4}.*").any():
@@ -227,7 +262,7 @@ class Table:
     @cached_property
     def patients(self) -> NDArray[np.int32]:
         """Each row's patient, as in `serial_numbers`; all -1 if no column is known to hold ids."""
-        ids = [h for h in self.contents.columns if (names.role_of(h) or "-")[0] == "patient"]
+        ids = [heading for heading in self.contents.columns if names.has_role(heading, "patient")]
         heading = self.patient_column or min(ids, key=lambda h: names.role_of(h) or (), default="")
         if not heading or self.patient_column == "":
             return np.full(len(self), -1, np.int32)
@@ -261,6 +296,7 @@ def read_table(
     path: str | PathLike[str],
     *,
     sheet: str | None = None,
+    encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     choose: Chooser = list,
@@ -276,6 +312,8 @@ def read_table(
         The file. Its extension says what the format is; an unknown one is read as text.
     sheet
         The sheet of a workbook that has several tables.
+    encoding
+        The code page of a text, SPSS, SAS or Stata file, such as "gbk", "cp932" or "cp1251".
     decimal
         "." or ",", where the numbers themselves leave the decimal mark in doubt.
     date_order
@@ -294,7 +332,12 @@ def read_table(
     if date_order not in (None, *DATE_ORDERS):
         raise InputError(f"date_order must be one of {', '.join(DATE_ORDERS)}, got {date_order!r}.")
     file = Path(path).expanduser()
-    return Table(file.name, read_file(file, sheet=sheet, choose=choose), decimal, date_order)
+    return Table(
+        file.name,
+        read_file(file, sheet=sheet, encoding=encoding, choose=choose),
+        decimal,
+        date_order,
+    )
 
 
 def resolve(name: str, headings: list[str]) -> str:
@@ -344,7 +387,7 @@ def _is_age_suffix(text: str) -> bool:
 
 def _years_per(suffix: str) -> float | None:
     """The first unit counts in an age such as ``45y 3m``."""
-    return names.years_per(re.sub(r"(\d+\s*[A-Za-z]+[\s,]*)+$", "", suffix))
+    return names.years_per(re.sub(r"(\d+\s*[^\W\d]+[\s,]*)+$", "", suffix))
 
 
 def _as_digits(times: Times) -> NDArray[np.int64]:

@@ -1,45 +1,32 @@
-"""One test's results, in one unit."""
+"""One test's results, in one unit, with a count of every row that has none."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from thyrolib import privacy
+from thyrolib.censoring import Results
+from thyrolib.exclusions import Exclusions
 from thyrolib.reading.cells import tally
-from thyrolib.reading.names import analyte_key
-from thyrolib.reading.values.numbers import UNROUNDED, Cells
-from thyrolib.units import conversion_factor, split_unit, unit_key, usual_spelling
+from thyrolib.reading.export.column import ResultColumn
+from thyrolib.reading.export.conversion import to_one_unit
+from thyrolib.reading.export.identity import UNNAMED, Identity, Rows
+from thyrolib.reading.export.meanings import Meanings
+from thyrolib.reading.export.placeholders import placeholders
+from thyrolib.reading.values.numbers import UNROUNDED
+from thyrolib.units import split_unit
 
-Rows = NDArray[np.int32] | slice
-
-UNNAMED = "(no test name)"
+RARE = "(rare test names)"
 
 _MOST_DAMAGED_NUMBERS = 0.05
+_MOST_STRAY_NEGATIVES = 0.005
 _MOST_TEXTS_LISTED = 10
 _DAMAGED_NUMBER = re.compile(r"\W*\d|\w{3}\W\d+$")
-_REMARK_WORD = re.compile(
-    r"no|not|see|too?|due|for|be|of|qns|done|high|low|notes?|serum|quantity|volume|unable|pending|"
-    r"(ha?emoly|lipa?em|icter|clott|(in)?suffic|cancel|reject|unsuit|sample|specimen|gross|slight|"
-    r"comment|result|test|detect|receiv|perform|report|follow|repeat|error|invalid)[a-z]*|\W*"
-)
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What tells one test from another."""
-
-    test: str
-    code: str = ""
-    specimen: str = ""
-    heading: str = ""
-
-    def is_called(self, name: str) -> bool:
-        """Whether ``name`` is this test's name, code or heading, in any usual spelling."""
-        known = (self.test, self.code, self.heading)
-        return analyte_key(name) in {analyte_key(text) for text in known if text}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,27 +47,34 @@ class Analyte(Identity):
         As in `Numbers`. A result that cannot be used is NaN.
     unusable
         How many rows have no usable result, by reason.
+    lost
+        For each row whose result is unaccounted for, the text or placeholder in its place, or ""
+        if the cell is empty. It is missing for the other rows, and may identify a patient.
     texts
-        The commonest texts found in place of a result, with their counts. Words with several
-        digits are masked and rare free text is only counted, since either could identify a patient.
+        The commonest of those texts, with their counts. Those that few patients share are only
+        counted.
     notes, converted
         What was done about units, and whether any result was converted.
     problem
         Why the results cannot be fitted at all, or "".
+    rare
+        Whether its name or unit holds text that too few patients share for a report to show it.
     """
 
     name: str
-    unit: str
+    unit: str = ""
     rows: Rows
     values: NDArray[np.float64]
     censoring: NDArray[np.int8]
     unusable: dict[str, int]
-    texts: dict[str, int]
-    notes: tuple[str, ...]
-    converted: bool
-    problem: str
-    _decimals: NDArray[np.int8]
-    _factors: NDArray[np.float64] | float
+    lost: pd.Categorical
+    texts: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    converted: bool = False
+    problem: str = ""
+    rare: bool = False
+    _decimals: NDArray[np.int8] | int = UNROUNDED
+    _factors: NDArray[np.float64] | float = 1.0
 
     @property
     def steps(self) -> NDArray[np.float64]:
@@ -93,33 +87,41 @@ def make_analyte(
     name: str,
     identity: Identity,
     rows: Rows,
-    cells: Cells,
-    units: pd.Categorical,
+    column: ResultColumn,
     *,
     wanted_unit: str,
-    from_workbook: bool,
+    means: Meanings,
+    rare: bool,
 ) -> Analyte:
-    """Take one test's rows from a parsed column, and bring them to one unit."""
-    values, censoring = cells.values[rows], cells.censoring[rows]
-    unread = np.isnan(values)
-    texts = tally(cells.texts[rows][unread])
-    n_texts = sum(texts.values())
-    unusable = {"No result": int(unread.sum()) - n_texts, "Text instead of a number": n_texts}
-    units = units[rows]
+    """Take one test's rows from a column of results, and bring them to one unit."""
+    cells, patients = column.cells.take(rows), column.patients[rows]
+    values, left = cells.values, Exclusions(len(patients))
+    results = Results(values, cells.censoring)
+    left.remove("Cancelled, or entered in error", column.void[rows])
+    left.remove("No result", means.apply(identity, cells))
+    values[~left.kept] = np.nan
+    unread = left.kept & np.isnan(values)
+    left.remove("No result", unread & (cells.texts.codes == 0))
+    left.remove("Text instead of a number", unread)
+    lost = _only(cells.texts, unread)
+    texts = tally(lost[unread])
+    for number in placeholders(results):
+        left.remove("A placeholder instead of a result", stands_in := values == number)
+        codes = np.where(stands_in, np.int32(len(lost.categories)), lost.codes)
+        lost = pd.Categorical.from_codes(codes, pd.Index([*lost.categories, f"{number:.15g}"]))
+        values[stands_in] = np.nan
+    if np.count_nonzero(negative := values < 0) <= _MOST_STRAY_NEGATIVES * left.kept.sum():
+        left.remove("A stray negative result", negative)
+        values[negative] = np.nan
+
+    units = column.units[rows]
     if (in_name := split_unit(identity.heading)[1]) and not units.codes.any():
         units = pd.Categorical.from_codes(np.ones(len(values), np.int8), pd.Index(["", in_name]))
-    before = values.copy()
-    unit, notes, problem = _to_one_unit(identity.test, values, censoring, units, wanted_unit)
-    factors = np.divide(values, before, out=np.ones(len(values)), where=before != 0).round(12)
-    n_usable = int(np.isfinite(values).sum())
-    unusable["No unit, and none can be assumed"] = int((~unread).sum()) - n_usable
-    damaged = sum(count for text, count in texts.items() if _DAMAGED_NUMBER.match(text))
-    if n_usable and damaged > max(_MOST_DAMAGED_NUMBERS * n_usable, 5):
-        problem = (
-            f"{damaged:,} results hold digits but are not numbers (ranges, titres, or numbers that "
-            "a spreadsheet turned into dates). Leaving them out could bias the limits."
-        )
-    if from_workbook and unit == "%" and n_usable and np.nanmax(values) <= 1:
+    conversion = to_one_unit(identity.test, results, units, wanted_unit, patients)
+    values *= conversion.factors
+    shown = privacy.shown(lost, patients) if len(lost.categories) else {}
+    problem = _damage(texts, shown, int(left.kept.sum())) or conversion.problem
+    if column.from_workbook and conversion.unit == "%" and not (values > 1).any():
         problem = (
             "The unit is %, but no result is above 1: a spreadsheet stores cells formatted as "
             "percentages as fractions. Save the sheet as CSV."
@@ -129,81 +131,63 @@ def make_analyte(
     return Analyte(
         name=name,
         **vars(identity),
-        unit=unit,
+        unit=conversion.unit,
         rows=rows,
         values=values,
-        censoring=censoring,
-        unusable=unusable,
-        texts=_listed(texts),
-        notes=notes,
-        converted=len({unit_key(u) for u in [unit, *tally(units[~unread])]}) > 1,
+        censoring=cells.censoring,
+        unusable=left.counts | conversion.unusable,
+        lost=lost,
+        texts=_listed(shown, sum(tally(lost.dropna()).values())),
+        notes=conversion.notes,
+        converted=conversion.converted,
         problem=problem,
-        _decimals=cells.decimals[rows],
-        _factors=factors,
+        rare=rare or conversion.rare_unit,
+        _decimals=cells.decimals,
+        _factors=conversion.factors,
     )
 
 
-def _to_one_unit(
-    test: str,
-    values: NDArray[np.float64],
-    censoring: NDArray[np.int8],
-    units: pd.Categorical,
-    wanted: str,
-) -> tuple[str, tuple[str, ...], str]:
-    """Convert ``values`` in place. Return the unit, notes on what was done, and any problem."""
-    usable = np.isfinite(values)
-    spellings = tally(units[usable])
-    totals, first_spelling = Counter[str](), dict[str, str]()
-    for spelling, count in spellings.items():
-        totals[unit_key(spelling)] += count
-        first_spelling.setdefault(unit_key(spelling), usual_spelling(test, spelling))
-    if not totals:
-        return wanted, (), ""
-    unit = wanted or first_spelling[totals.most_common(1)[0][0]]
-    factors = {kind: conversion_factor(test, text, unit) for kind, text in first_spelling.items()}
-    if None in factors.values():
-        found = ", ".join(f"{first_spelling[kind]} ({n:,})" for kind, n in totals.most_common())
-        return (
-            "",
-            (),
-            (
-                f"The results are in {found}, and no conversion to {unit} is known for this test. "
-                "Convert them to one unit or give each its own test name; if these are not units, "
-                "say so with columns (--column unit=)."
-            ),
-        )
-    notes = [
-        f"{totals[kind]:,} results in {first_spelling[kind]} were multiplied by {factor:.5g}."
-        for kind, factor in factors.items()
-        if factor != 1
-    ]
-    if len(spellings) > len(totals):
-        notes.append(f"Spellings of the unit: {', '.join(spellings)}.")
-    bare = usable & (units.codes == 0)
-    assumed: float | None = np.nan
-    if bare.any() and len(totals) == 1:
-        # Results in some other unit would lie elsewhere. A few, or censored ones, cannot show it.
-        stated = values[usable & ~bare]
-        unstated = values[bare & (censoring == 0)]
-        low, high = np.quantile(stated, [0.05, 0.95] if len(unstated) > 10 else [0, 1])
-        if len(unstated) == 0 or low <= np.median(unstated) <= high:
-            assumed = next(iter(factors.values()))
-            notes.append(f"{bare.sum():,} results without a unit were taken to be like the rest.")
-    by_spelling = [factors.get(unit_key(text), np.nan) for text in units.categories[1:]]
-    values *= np.array([assumed, *by_spelling], float)[units.codes]
-    return unit, tuple(notes), ""
+def counted_together(rare: Sequence[Analyte], n_rows: int) -> Analyte:
+    """What a report says of the tests that it may not name."""
+    every = np.arange(n_rows, dtype=np.int32)
+    rows = np.unique(np.concatenate([every[analyte.rows] for analyte in rare]))
+    return Analyte(
+        test=RARE,
+        name=RARE,
+        rows=rows,
+        values=np.full(len(rows), np.nan),
+        censoring=np.zeros(len(rows), np.int8),
+        unusable={"Too few patients with this test": len(rows)},
+        lost=pd.Categorical.from_codes(np.full(len(rows), -1), pd.Index([], dtype=object)),
+        problem=f"{len(rows):,} rows have a test name, code, specimen or unit that fewer than "
+        f"{privacy.FEWEST_PATIENTS} patients share. It is not shown, since it could identify one.",
+    )
 
 
-def _listed(texts: dict[str, int]) -> dict[str, int]:
-    safe = Counter[str]()
-    for text, count in texts.items():
-        words = text.split()
-        usual = all(_REMARK_WORD.fullmatch(word.strip(".,;:()").lower()) for word in words)
-        if len(text) <= 60 and (usual or len(words) == 1 or count >= 5):
-            masked = " ".join("###" if sum(map(str.isdigit, w)) > 1 else w for w in words)
-            safe[next((seen for seen in safe if seen.lower() == masked.lower()), masked)] += count
-        if len(safe) > 10 * _MOST_TEXTS_LISTED:
-            break
-    listed = dict(safe.most_common(_MOST_TEXTS_LISTED))
-    others = sum(texts.values()) - sum(listed.values())
+def _only(texts: pd.Categorical, rows: NDArray[np.bool_]) -> pd.Categorical:
+    """The texts of these rows, with the others missing."""
+    held = texts[rows].remove_unused_categories()
+    codes = np.full(len(rows), -1, held.codes.dtype)
+    codes[rows] = held.codes
+    return pd.Categorical.from_codes(codes, dtype=held.dtype, validate=False)
+
+
+def _damage(texts: dict[str, int], shown: dict[str, int], n_usable: int) -> str:
+    damaged = {text: count for text, count in texts.items() if _DAMAGED_NUMBER.match(text)}
+    if not n_usable or (n := sum(damaged.values())) <= max(_MOST_DAMAGED_NUMBERS * n_usable, 5):
+        return ""
+    return (
+        f"{n:,} results hold digits but are not numbers: {privacy.quoted(damaged, shown)}. They "
+        "may be limits, ranges, titres, or numbers that a spreadsheet turned into dates. Leaving "
+        'them out could bias the limits, so say what they are with means (--means "TEXT=<LIMIT").'
+    )
+
+
+def _listed(shown: dict[str, int], total: int) -> dict[str, int]:
+    """The commonest texts, in any letter case, and a count of the rest."""
+    merged, spelling = Counter[str](), dict[str, str]()
+    for text, count in shown.items():
+        merged[spelling.setdefault(text.lower(), text[:60])] += count
+    listed = dict(merged.most_common(_MOST_TEXTS_LISTED))
+    others = total - sum(listed.values())
     return listed | ({"(other text)": others} if others else {})

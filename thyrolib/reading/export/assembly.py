@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from thyrolib.censoring import MEASURED, split_qualifier
+from thyrolib import privacy
 from thyrolib.errors import InputError
 from thyrolib.reading import names
-from thyrolib.reading.export import grouping, layout
-from thyrolib.reading.export.analyte import Identity, make_analyte
+from thyrolib.reading.export import grouping, layout, status, wide
+from thyrolib.reading.export.analyte import make_analyte
+from thyrolib.reading.export.column import read_results
+from thyrolib.reading.export.identity import Identity
+from thyrolib.reading.export.meanings import Meanings
 from thyrolib.reading.export.result import Export
-from thyrolib.reading.files.formats import WORKBOOKS
 from thyrolib.reading.table import Table, read_table
-from thyrolib.reading.values.numbers import Cells
-from thyrolib.spelling import examples
+
+# The column without which an option, or a column named for a role, has no effect.
+_NEEDS = {"sex_codes": "sex", "pregnant_codes": "pregnant", "catalogue": "code", "age_unit": "age"}
+_NEEDS |= dict.fromkeys(["test", "code", "second_value", "comment"], "value")
 
 
 def read_export(
@@ -35,7 +39,9 @@ def read_export(
     units: Mapping[str, str] | None = None,
     sex_codes: Mapping[str, str] | None = None,
     pregnant_codes: Sequence[str] = (),
+    means: Mapping[str, str] | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Export:
@@ -43,7 +49,7 @@ def read_export(
 
     Parameters
     ----------
-    path, sheet, decimal, date_order
+    path, sheet, encoding, decimal, date_order
         As in `read_table`.
     columns
         Headings that are not recognised, by role, such as ``{"sex": "Kjønn"}``. None says that the
@@ -61,61 +67,102 @@ def read_export(
         The meaning of each code for sex, such as ``{"1": "M", "2": "F"}``.
     pregnant_codes
         The values that mean pregnant, if the column does not say yes or no.
+    means
+        What a text or a placeholder among the results, or a code among their signs, stands for:
+        ``{"Not detected": "<9", "alle": "<", "9999": ""}``. "(empty)" names an empty cell, and
+        "TPOAb:Not detected" the text in one test only.
     """
     options = {name: value for name, value in locals().items() if value and name != "path"}
     stated, tests = columns or {}, [tests] if isinstance(tests, str) else list(tests)
     units, rename = units or {}, rename or {}
 
-    table = read_table(path, sheet=sheet, decimal=decimal, date_order=date_order)
+    table = read_table(path, sheet=sheet, encoding=encoding, decimal=decimal, date_order=date_order)
     roles = layout.roles_in_use(table, stated)
     table = replace(table, patient_column=roles.get("patient", ""))
-    people = _people(table, roles, sex_codes, pregnant_codes)
+    _refuse_idle_options(roles, options)
+    meanings = Meanings(means or {})
+    listed = grouping.read_catalogue(catalogue, encoding) if catalogue else {}
     ignored: dict[str, str] = {}
     if layout.is_long(roles):
         layout.refuse_panels(table.head(), roles, stated)
-        blocks = {roles["value"]: grouping.long_tests(table, roles, catalogue)}
+        blocks = {roles["value"]: grouping.long_tests(table, roles, listed)}
     else:
-        headings, ignored = layout.wide_headings(table, roles, stated, [*tests, *rename])
-        blocks = {heading: grouping.wide_tests(table, heading, roles) for heading in headings}
+        headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
+        blocks = grouping.wide_tests(table, headings, roles)
+    people = _people(table, roles, sex_codes, pregnant_codes)
     for old in rename:
         if not any(identity.is_called(old) for found in blocks.values() for identity, _ in found):
             raise InputError(f"rename (--rename) names {old!r}, but there is no such test.")
     groups = {h: grouping.merge_spellings(found, rename) for h, found in blocks.items()}
     del blocks
-    identities = [identity for found in groups.values() for identity in found]
-    labels = grouping.unique_labels(identities)
-    for option, given in (("tests (--test)", tests), ("units (--unit)", units)):
-        for name in given:
-            if not any(i.is_called(name) or labels[i] == name for i in identities):
-                choices = examples(sorted(labels.values()), 20)
-                raise InputError(f"{option} names {name!r}, but the tests are {choices}.")
+    every_test = {identity: rows for found in groups.values() for identity, rows in found.items()}
+    public = [*tests, *rename.values(), *table.columns, *listed, *chain(*listed.values())]
+    rare = grouping.rare_tests(every_test, table.patients, public)
+    labels = grouping.unique_labels(list(every_test))
+    labels |= grouping.unique_labels([identity for identity in every_test if identity not in rare])
 
-    def named(identity: Identity, among: Any) -> list[str]:
+    def named(identity: Identity, among: Iterable[str]) -> list[str]:
         return [name for name in among if identity.is_called(name) or labels[identity] == name]
 
+    for option, given in (("tests (--test)", tests), ("units (--unit)", units)):
+        for name in given:
+            if not any(named(identity, [name]) for identity in every_test):
+                shown = [labels[identity] for identity in every_test if identity not in rare]
+                choices = privacy.quoted(sorted(labels.values()), shown, 20)
+                raise InputError(f"{option} names {name!r}, but the tests are {choices}.")
+
+    chosen = {h: [i for i in found if not tests or named(i, tests)] for h, found in groups.items()}
+    chosen = {heading: identities for heading, identities in chosen.items() if identities}
+    taken = {*groups, *(heading for role, heading in roles.items() if role != "status")}
+    taken.update(*(layout.columns_beside(table, heading, roles).values() for heading in chosen))
+    unused = tuple(heading for heading in table.columns if heading not in taken)
+    void, statuses = status.void_rows(
+        table, roles, stated, wide.about_every_test(unused, list(groups))
+    )
+    roles.pop("status", None)
+    roles |= {"status" + f" {n}" * (n > 1): heading for n, heading in enumerate(statuses, 1)}
+
     analytes = []
-    for heading, found in groups.items():
-        if kept := [identity for identity in found if not tests or named(identity, tests)]:
-            cells, row_units = _results(table, heading, roles)
-            analytes += [
-                make_analyte(
-                    labels[identity],
-                    identity,
-                    found[identity],
-                    cells,
-                    row_units,
-                    wanted_unit=next((units[name] for name in named(identity, units)), ""),
-                    from_workbook=table.source.lower().endswith(WORKBOOKS),
-                )
-                for identity in kept
-            ]
+    for heading, identities in chosen.items():
+        column = read_results(table, heading, roles, stated, meanings, void)
+        analytes += [
+            make_analyte(
+                labels[identity],
+                identity,
+                every_test[identity],
+                column,
+                wanted_unit=next((units[name] for name in named(identity, units)), ""),
+                means=meanings,
+                rare=identity in rare,
+            )
+            for identity in identities
+        ]
+    meanings.require_used()
     place = {test: index for index, test in enumerate(names.TESTS)}
     pa.default_memory_pool().release_unused()
     analytes.sort(key=lambda a: (place.get(a.test, len(place)), a.name.casefold()))
     source = Path(path).expanduser().absolute()
     with source.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    return Export(source, sha256, people, tuple(analytes), roles, ignored, options, table)
+    ignored = {heading: reason for heading, reason in ignored.items() if heading not in statuses}
+    return Export(source, sha256, people, tuple(analytes), roles, ignored, options, table, unused)
+
+
+def _refuse_idle_options(roles: dict[str, str], options: dict[str, Any]) -> None:
+    """An option that would have no effect is a mistake, which the user must hear of."""
+    found = {*roles, "code"} if layout.is_long(roles) else roles
+    for option, role in _NEEDS.items():
+        if option in options:
+            given = f"{option} (--{option.replace('_', '-')})"
+        elif heading := options.get("columns", {}).get(option):
+            given = f"The {option} column {heading!r}"
+        else:
+            continue
+        if role not in found:
+            raise InputError(
+                f"{given} has no effect, since no {role} column was found. Name one with columns "
+                f"(--column {role}=NAME)."
+            )
 
 
 def _people(
@@ -154,52 +201,3 @@ def _people(
     if ages:
         found.update(age=ages.years.astype(np.float32), impossible_age=ages.impossible)
     return pd.DataFrame(found, pd.RangeIndex(len(table)), copy=False)
-
-
-def _merged(first: Cells, second: Cells) -> Cells:
-    """Join a column of numbers and one of text, unless they hold different quantities."""
-    both = np.isfinite(first.values + second.values) & (first.censoring | second.censoring == 0)
-    same = np.isclose(first.values[both], second.values[both], rtol=0.05)
-    if same.sum() < 0.9 * len(same):
-        return first
-    # Beside "<0.01", a column of numbers holds nothing, 0, 0.01 or a code such as 9999999.
-    taken = np.isnan(first.values) & (first.texts.codes == 0)
-    taken |= (second.censoring != MEASURED) & (first.censoring == MEASURED)
-    np.copyto(first.values, second.values, where=taken)
-    np.copyto(first.censoring, second.censoring, where=taken)
-    texts = first.texts.add_categories(second.texts.categories.difference(first.texts.categories))
-    texts[taken] = second.texts[taken].set_categories(texts.categories)
-    np.copyto(first.decimals, second.decimals, where=taken)
-    return Cells(first.values, first.censoring, texts, first.decimals)
-
-
-def _results(table: Table, heading: str, roles: dict[str, str]) -> tuple[Cells, pd.Categorical]:
-    """A column's results, and each row's unit: from its cell, a unit column or the heading."""
-    shared = {} if "value" in roles else roles
-    beside = {
-        role: roles.get(role)
-        if heading == roles.get("value")
-        else layout.companion(table, heading, role) or shared.get(role)
-        for role in ("unit", "qualifier")
-    }
-    cells = table.parsed(heading)
-    if heading == roles.get("value") and "second_value" in roles:
-        cells = _merged(cells, table.parsed(roles["second_value"]))
-    if beside["qualifier"]:
-        signs = table.categories(beside["qualifier"])
-        texts = pd.Series(signs.categories, dtype=object).replace({"LT": "<", "GT": ">"})
-        sides, rest = split_qualifier(texts)
-        stated: NDArray[np.int8] = np.where(rest == "", sides, np.int8(MEASURED))[signs.codes]
-        np.copyto(cells.censoring, stated, where=cells.censoring == MEASURED)
-    spellings = {"": 0}
-
-    def coded(texts: Any) -> NDArray[np.int32]:
-        return np.array([spellings.setdefault(text, len(spellings)) for text in texts], np.int32)
-
-    codes = np.full(len(table), coded([table.heading_unit(heading)])[0])
-    sources = [table.categories(beside["unit"])] if beside["unit"] else []
-    for source in [*sources, cells.texts]:
-        rows = (source.codes != 0) & np.isfinite(cells.values)
-        used = source[rows].remove_unused_categories()
-        codes[rows] = coded(used.categories)[used.codes]
-    return cells, pd.Categorical.from_codes(codes, pd.Index(list(spellings), dtype=object))

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import astuple, replace
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from thyrolib import privacy
 from thyrolib.errors import InputError
 from thyrolib.reading import names
-from thyrolib.reading.export.analyte import UNNAMED, Identity, Rows
+from thyrolib.reading.export.identity import UNNAMED, Identity, Rows
+from thyrolib.reading.files.formats import is_text
 from thyrolib.reading.table import Table, read_table
 from thyrolib.spelling import examples
 from thyrolib.units import split_unit, unit_key
@@ -19,27 +23,51 @@ MOST_TESTS = 5000
 
 
 def long_tests(
-    table: Table, roles: dict[str, str], catalogue: str | PathLike[str] | None
+    table: Table, roles: dict[str, str], catalogue: dict[str, tuple[str, str]]
 ) -> list[tuple[Identity, Rows]]:
     """The rows of each name, code and specimen in a long export."""
-    listed = _read_catalogue(catalogue) if catalogue else {}
+    coded = names.coded_tests(roles.get("code", ""))
     found = []
     for (test, code, specimen), rows in _split(table, roles, ("test", "code", "specimen")):
-        entry = listed.get(code or test, ("", ""))
-        if entry[0] and not code:
+        entry = catalogue.get(code or test, ("", ""))
+        if not code and (entry[0] or test in names.LOINC):
             test, code = "", test
         name = test or entry[0] or code or UNNAMED
         bare, unit = split_unit(name)
         specimen = specimen or entry[1] or names.specimen_in(bare)
+        bare = names.known_test(bare) or coded.get(code, bare)
         found.append((Identity(bare, code, specimen, name if unit else ""), rows))
     return found
 
 
-def wide_tests(table: Table, heading: str, roles: dict[str, str]) -> list[tuple[Identity, Rows]]:
-    """The rows of each specimen in one column of a wide export."""
-    test = split_unit(names.unnumbered(heading))[0]
-    parts = _split(table, roles, ("specimen",))
-    return [(Identity(test, "", specimen, heading), rows) for (specimen,), rows in parts]
+def wide_tests(
+    table: Table, headings: list[str], roles: dict[str, str]
+) -> dict[str, list[tuple[Identity, Rows]]]:
+    """The rows of each specimen in each column of a wide export."""
+    parts = list(_split(table, roles, ("specimen",)))
+    return {
+        heading: [
+            (Identity(split_unit(names.unnumbered(heading))[0], "", specimen, heading), rows)
+            for (specimen,), rows in parts
+        ]
+        for heading in headings
+    }
+
+
+def rare_tests(
+    tests: Mapping[Identity, Rows], patients: NDArray[np.int32], public: list[str]
+) -> set[Identity]:
+    """Those with a name, code or specimen from a cell whose text too few patients share.
+
+    ``public`` are the texts that come from elsewhere: headings, options and the catalogue.
+    """
+    known = [*public, *names.TESTS, *names.coded_tests("itemid"), *names.SPECIMENS, UNNAMED, ""]
+    known += [split_unit(names.unnumbered(text))[0] for text in public]
+    for test, rows in tests.items():
+        if privacy.is_shared(patients[rows]):
+            known += astuple(test)
+    keys = set(map(names.label_key, known))
+    return {test for test in tests if not keys.issuperset(map(names.label_key, astuple(test)))}
 
 
 def merge_spellings(
@@ -85,24 +113,27 @@ def _split(
     if not labels:
         yield ("",) * len(by), slice(None)
         return
-    combined = np.zeros(len(table), np.int64)
-    for column in labels.values():
-        combined *= len(column.categories)
-        combined += column.codes
-    groups, distinct = pd.factorize(combined)
-    if len(distinct) > MOST_TESTS:
+    first, *others = labels.values()
+    groups = first.codes
+    for column in others:
+        groups = pd.factorize(groups.astype(np.int64) * len(column.categories) + column.codes)[0]
+    sizes = np.bincount(groups)
+    if (distinct := np.count_nonzero(sizes)) > MOST_TESTS:
         raise InputError(
-            f"{examples(roles[role] for role in labels)} would make {len(distinct):,} tests, more "
+            f"{examples(roles[role] for role in labels)} would make {distinct:,} tests, more "
             f"than the limit of {MOST_TESTS:,}. Name the right columns with columns (--column)."
         )
-    order = np.argsort(groups.astype(np.int16), kind="stable").astype(np.int32)
-    for rows in np.split(order, np.cumsum(np.bincount(groups))[:-1]):
+    order = np.argsort(groups.astype(np.min_scalar_type(len(sizes))), kind="stable").astype(
+        np.int32
+    )
+    for rows in np.split(order, np.cumsum(sizes[sizes > 0])[:-1]):
         texts = (" ".join(labels[role][rows[0]].split()) if role in labels else "" for role in by)
         yield tuple(texts), rows
 
 
-def _read_catalogue(path: str | PathLike[str]) -> dict[str, tuple[str, str]]:
-    table = read_table(path)
+def read_catalogue(path: str | PathLike[str], encoding: str | None) -> dict[str, tuple[str, str]]:
+    """The name and specimen of each test code."""
+    table = read_table(path, encoding=encoding if is_text(Path(path)) else None)
     code, test, specimen = (table.find(role) for role in ("code", "test", "specimen"))
     if not (code and test):
         raise InputError(

@@ -1,38 +1,31 @@
-"""Which column of an export is which, and which columns of a wide one are tests."""
+"""Which column of an export is which."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from thyrolib.errors import InputError
 from thyrolib.reading import names
-from thyrolib.reading.cells import is_numeric, tally
-from thyrolib.reading.export.analyte import Identity
+from thyrolib.reading.cells import tally
+from thyrolib.reading.export.meanings import sign_of
 from thyrolib.reading.table import Table, find_role, resolve, undecided_role
-from thyrolib.spelling import examples, key
-from thyrolib.units import is_unit, split_unit, unit_key
+from thyrolib.spelling import examples
+from thyrolib.units import is_unit, split_unit
 
-_ABOUT_THE_PERSON = {"weight", "height", "bmi", "waist", "systolic", "diastolic", "name", "surname"}
-_ABOUT_THE_RANGE = {"ref", "reference", "limit", "range"}
-_BOOKKEEPING = (
-    "id no nr num number key code zip postcode postal phone barcode accession row index column "
-    "unnamed year month day week weeks hour time date ward bed room site clinic department "
-    "doctor physician visit batch lot run rack order request sample encounter admission episode "
-    "ref reference range low high lower upper limit flag status price cost comment unit units"
-)
-_FEWEST_DISTINCT_RESULTS = 6
-_VAGUE = ("code", "specimen", "sample", "label", "item", "assay", "analysis", "analyse")
+MOST_CODES = 200  # a column with more distinct texts holds no signs, units or statuses
+
+_BESIDE_THE_VALUE = ("second_value", "comment", "qualifier", "unit")
 _SPECIMEN = (
     r"(?i)((venous|arterial|capillary|cord|whole|edta|heparin|random|spot|24 ?h\w*) )?"
-    r"(serum|ser|plasma|plas|urine?|blood|csf|saliva|\w+ fluid)([,/( ]+\w+\)?)?"
+    rf"({'|'.join(names.SPECIMENS)}|\w+ fluid)([,/( ]+\w+\)?)?"
 )
 _HOLDS: dict[str, Callable[[str], object]] = {
     # Not a reference range or a result with its unit.
-    "unit": lambda text: is_unit(text) and re.fullmatch(r"([^\W\d]|10[\^*e])\S*/\S+", text),
+    "unit": lambda text: re.fullmatch(r"([^\W\d]|\[|10[\^*e])\S*/\S+", text) and is_unit(text),
     "specimen": re.compile(_SPECIMEN).fullmatch,
-    "qualifier": re.compile(r"[<>]=?|[≤≥=]|LT|GT").fullmatch,
+    "qualifier": lambda text: sign_of(text) is not None,
 }
 
 
@@ -43,7 +36,13 @@ def assign_roles(headings: list[str], stated: Mapping[str, str | None]) -> dict[
             f"columns (--column) takes the roles {', '.join(names.ROLES)}, got {examples(unknown)}."
         )
     roles = {role: resolve(heading, headings) for role, heading in stated.items() if heading}
+    if len(set(roles.values())) < len(roles) or {"age", "birth_date"} <= set(roles):
+        raise InputError(
+            "columns (--column) names a column that would have no effect: give each column one "
+            "role, and name either the age or the birth_date."
+        )
     free = [heading for heading in headings if heading not in roles.values()]
+    stated = {"age": None, **stated} if "birth_date" in roles else stated
 
     def recognise(*wanted: str) -> None:
         for role in wanted:
@@ -54,7 +53,10 @@ def assign_roles(headings: list[str], stated: Mapping[str, str | None]) -> dict[
     recognise("value", "second_value")
     if "value" in roles:
         recognise("test", "code", "qualifier", "unit")
-        others = [h for h in free if h != roles["value"] and _has_role(h, "value")]
+        comments = [heading for heading in free if names.has_role(heading, "comment")]
+        if comments and "comment" not in stated:
+            roles["comment"] = comments[0]
+        others = [h for h in free if h != roles["value"] and names.has_role(h, "value")]
         if others and "second_value" not in stated:
             roles.setdefault("second_value", min(others, key=lambda h: names.role_of(h) or ()))
     return roles
@@ -66,14 +68,23 @@ def is_long(roles: Mapping[str, str]) -> bool:
 
 
 def roles_in_use(table: Table, stated: Mapping[str, str | None]) -> dict[str, str]:
-    """The roles by heading or else by content, less columns that are empty or serial numbers."""
-    roles, sample = assign_roles(table.columns, stated), table.head()
+    """The roles by heading or else by content. Empty columns and serial numbers have none."""
+    # A standard layout has all its columns, however few of them are filled.
+    empty = [h for h in table.columns if names.role_of(h) and table.is_empty(h)]
+    for role, name in stated.items():
+        if name and table.is_empty(name):
+            raise InputError(
+                f"columns (--column) names {name!r} as the {role}, but it is empty. Name another."
+            )
+    results = [heading for heading in table.columns if names.has_role(heading, "value")]
+    spared = results[:1] if set(results) <= set(empty) else []
+    roles = assign_roles([h for h in table.columns if h in spared or h not in empty], stated)
+    sample = table.head()
     for role, heading in list(roles.items()):
-        vague = role not in stated and key(heading) in _VAGUE
+        vague = role not in stated and names.is_vague(heading)
         labels = tally(sample.categories(heading)) if vague else {}
         most = 10 if role == "specimen" else 50 + len(sample) / 10
-        serial = sum(any(map(str.isdigit, label)) for label in labels) > most
-        if serial or (role not in ("value", "test", "code") and table.is_empty(heading)):
+        if sum(any(map(str.isdigit, label)) for label in labels) > most:
             del roles[role]
     if "age" in roles:
         roles.pop("birth_date", None)
@@ -89,24 +100,25 @@ def _by_content(sample: Table, role: str, roles: dict[str, str]) -> str | None:
         # "Unit" may be the ward, and "Operator" or "Flag" need not hold signs.
         texts = tally(sample.categories(roles[role]))
         suits = is_unit if role == "unit" else _HOLDS[role]
-        if role == "specimen" or any(map(suits, texts)) or (role == "unit" and not texts):
+        common = list(texts)[:MOST_CODES]
+        if role == "specimen" or any(map(suits, common)) or (role == "unit" and not texts):
             return None
     free = [heading for heading in sample.contents.columns if heading not in roles.values()]
     if role == "qualifier":
-        free = [heading for heading in free if not _ABOUT_THE_RANGE & set(names.words(heading))]
-    found = [heading for heading in free if _holds(sample, heading, role)]
+        free = [heading for heading in free if not names.speaks_of(heading, "range")]
+    found = [heading for heading in free if holds(sample, heading, role)]
     if len(found) > 1 and role != "specimen":
         raise undecided_role(role, found)
     return found[0] if found else None
 
 
-def _holds(sample: Table, heading: str, role: str) -> bool:
+def holds(sample: Table, heading: str, role: str) -> bool:
     """Whether most of a column's filled cells are units, specimen types or signs."""
-    if is_numeric(sample.contents.columns[heading]):
+    suiting = list(filter(_HOLDS[role], sample.few_texts(heading, MOST_CODES)))
+    if not suiting:
         return False
     counts = tally(sample.categories(heading))
-    common = list(counts)[:200]
-    return sum(counts[text] for text in common if _HOLDS[role](text)) > sum(counts.values()) / 2
+    return sum(counts.get(text, 0) for text in suiting) > sum(counts.values()) / 2
 
 
 def refuse_panels(sample: Table, roles: dict[str, str], stated: Mapping[str, str | None]) -> None:
@@ -130,69 +142,13 @@ def refuse_panels(sample: Table, roles: dict[str, str], stated: Mapping[str, str
             )
 
 
-def wide_headings(
-    table: Table, roles: dict[str, str], stated: Mapping[str, str | None], named: list[str]
-) -> tuple[list[str], dict[str, str]]:
-    """The columns that hold tests, and the reason for leaving each other one alone."""
-    taken = [heading for role, heading in roles.items() if role != "value"]
-    free = [heading for heading in table.columns if heading not in taken]
-    sample = table.head()
-    headings, ignored = _test_columns(sample, free)
-    if stated.get("value"):
-        headings = [roles["value"]]
-    asked = [
-        h for h in free if any(Identity(split_unit(h)[0], heading=h).is_called(n) for n in named)
-    ]
-    for heading in headings:
-        unnamed = not names.known_test(split_unit(names.unnumbered(heading))[0])
-        if (
-            unnamed
-            and heading not in asked
-            and (len(headings) < 4 or heading == roles.get("value"))
-        ):
-            others = [*ignored, *filter(None, [roles.get("unit")])]
-            _refuse_hidden_tests(sample, heading, [h for h in others if h != heading])
-    headings = [heading for heading in free if heading in headings or heading in asked]
-    if not headings:
-        raise InputError(
-            f"{table.source} has no column of results among {examples(table.columns, 20)}. Name "
-            "one with tests (--test), or with columns (--column value=NAME --column test=NAME)."
-        )
-    _place_units(sample, headings, roles, stated)
-    used = [*headings, *roles.values()]
-    return headings, {h: reason for h, reason in ignored.items() if h not in used}
-
-
-def _place_units(
-    sample: Table, headings: list[str], roles: dict[str, str], stated: Mapping[str, str | None]
-) -> None:
-    """Give a lone test the column of units. Stop if one may belong to any of several."""
-    if "unit" in stated:
-        return
-    free = [h for h in sample.columns if h not in roles.values() and h not in headings]
-    if not (units := [heading for heading in free if _holds(sample, heading, "unit")]):
-        return
-    results = [*headings, *(h for h in free if _why_not_a_test(sample, h) in ("text", "empty"))]
-    placed = {companion(sample, heading, "unit") for heading in results}
-    bare = [h for h in headings if not (sample.heading_unit(h) or companion(sample, h, "unit"))]
-    for other in units:
-        # A column of units ahead of every test suggests that each comes before its own.
-        ahead = sample.columns.index(other) < sample.columns.index(headings[0])
-        if other in placed or not (bare or ahead):
-            continue
-        if len(headings) > 1:
-            raise InputError(
-                f"Column {other!r} holds units, but of which test is not clear. Head it like "
-                f"'{headings[0]} unit', or say that it is to be left out (--column unit=)."
-            )
-        roles.setdefault("unit", other)
-
-
-def _test_columns(sample: Table, others: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """Those of ``others`` that hold a test's results, and why each of the rest does not."""
-    reasons = {heading: _why_not_a_test(sample, heading) for heading in others}
-    tests = [heading for heading, reason in reasons.items() if not reason]
-    return tests, {heading: reason for heading, reason in reasons.items() if reason}
+def columns_beside(table: Table, heading: str, roles: dict[str, str]) -> dict[str, str]:
+    """The columns that say more about the results under a heading, by role."""
+    if heading == roles.get("value"):
+        return {role: roles[role] for role in _BESIDE_THE_VALUE if role in roles}
+    shared = {} if "value" in roles else roles
+    found = {r: companion(table, heading, r) or shared.get(r) for r in ("unit", "qualifier")}
+    return {role: other for role, other in found.items() if other}
 
 
 def companion(table: Table, heading: str, role: str) -> str | None:
@@ -203,60 +159,10 @@ def companion(table: Table, heading: str, role: str) -> str | None:
         first = re.fullmatch(r"(?P<role>[^ _.]+)[ _.]+(?P<test>.+)", other)
         for parts in filter(None, (last, first)):
             named = names.analyte_key(names.without_result(parts["test"]))
-            if _has_role(parts["role"], role) and named == test:
+            if names.has_role(parts["role"], role) and named == test:
                 return other
     following = table.columns[table.columns.index(heading) + 1 :][:1]
-    if role == "unit" and following and _has_role(following[0], role):
+    if role == "unit" and following and names.has_role(following[0], role):
         # "Unit" may also be the ward.
         return following[0] if any(map(is_unit, tally(table.categories(following[0])))) else None
     return None
-
-
-def _refuse_hidden_tests(sample: Table, heading: str, others: Sequence[str]) -> None:
-    """Stop if one column holds the results of several tests, named in a column that was missed."""
-    values = pd.Series(sample.parsed(heading).values)
-    for other in others:
-        labels = sample.categories(other)
-        texts = list(tally(labels))
-        if not 1 < len(texts) <= len(sample) / 5 or np.isfinite(sample.parsed(other).values).all():
-            continue
-        groups = values.groupby(labels, observed=True)
-        common = groups.count() >= 10
-        apart = groups.quantile(0.2)[common].max() > groups.quantile(0.8)[common].min()
-        units = {unit_key(text) for text in texts if is_unit(text)}
-        if apart or len(units) > 1 or any(map(names.known_test, texts)):
-            raise InputError(
-                f"Column {heading!r} seems to hold several tests, told apart by {other!r}. Name "
-                f"both with columns={{'value': ..., 'test': ...}} (--column \"value={heading}\" "
-                f'--column test=NAME), or, if it is one test, with tests (--test "{heading}").'
-            )
-
-
-def _has_role(heading: str, role: str) -> bool:
-    return (names.role_of(heading) or ("",))[0] == role
-
-
-def _why_not_a_test(sample: Table, heading: str) -> str:
-    words = set(names.words(heading))
-    if names.known_test(split_unit(names.unnumbered(heading))[0]) or _has_role(heading, "value"):
-        return ""
-    if words & _ABOUT_THE_PERSON or names.role_of(heading):
-        return "not a laboratory result"
-    if sample.heading_unit(heading) and not words & _ABOUT_THE_RANGE:
-        return ""
-    if words & set(_BOOKKEEPING.split()):
-        return "not a laboratory result"
-    cells = sample.parsed(heading)
-    numbers = cells.values[np.isfinite(cells.values)]
-    if len(numbers) <= np.count_nonzero(np.isnan(cells.values) & (cells.texts.codes != 0)):
-        return "text" if cells.texts.codes.any() else "empty"
-    distinct = len(np.unique(numbers))
-    if (numbers % 1 == 0).all():
-        if distinct < min(_FEWEST_DISTINCT_RESULTS, len(numbers) / 5):
-            return "a few codes"
-        # Results have a peak. Ids are all different, or long, or spread evenly.
-        low, lower, middle, upper, high = np.quantile(numbers, [0, 0.25, 0.5, 0.75, 1])
-        varied = distinct > len(numbers) * (0.1 if middle >= 10_000 else 0.98)
-        if distinct > 100 and (varied or upper - lower > 0.42 * (high - low)):
-            return "serial numbers"
-    return ""

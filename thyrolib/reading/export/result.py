@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from thyrolib import privacy
 from thyrolib.censoring import Results
 from thyrolib.errors import InputError
-from thyrolib.reading.export.analyte import Analyte
+from thyrolib.reading.export.analyte import Analyte, counted_together
 from thyrolib.reading.export.layout import is_long
 from thyrolib.reading.table import Table
-from thyrolib.spelling import examples
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +40,8 @@ class Export:
         The options that were given to `read_export`.
     table
         Every column of the file, row for row with ``people``.
+    unused
+        The columns that are neither tests nor fully accounted for by a role.
     """
 
     path: Path
@@ -50,24 +52,28 @@ class Export:
     ignored: dict[str, str]
     options: dict[str, Any]
     table: Table
+    unused: tuple[str, ...]
 
     def __getitem__(self, name: str) -> Analyte:
         """The one test with this name, code or heading."""
         found = [a for a in self.analytes if a.name == name]
         found = found or [a for a in self.analytes if a.is_called(name)]
+        found = [analyte for analyte in found if not analyte.rare] or found
         if len(found) != 1:
-            choices = examples([analyte.name for analyte in found or self.analytes], 20)
+            choices = _named(found or self.analytes, 20)
             raise InputError(f"{name!r} names {len(found)} of the tests. Give one of {choices}.")
         return found[0]
 
     def __repr__(self) -> str:
-        tests = examples([analyte.name for analyte in self.analytes], 12)
+        tests = _named(self.analytes, 12)
         return f"Export of {len(self.people):,} rows from {self.path.name}, with the tests {tests}"
 
-    @property
+    @cached_property
     def reported(self) -> tuple[Analyte, ...]:
         """The tests for a report, which shows no name that only a few patients have."""
-        return self.analytes
+        named = tuple(analyte for analyte in self.analytes if not analyte.rare)
+        rare = [analyte for analyte in self.analytes if analyte.rare]
+        return (*named, counted_together(rare, len(self.people))) if rare else named
 
     def shown(self, column: str) -> dict[str, int]:
         """The texts of a column that enough patients share to be shown, with their row counts."""
@@ -96,8 +102,8 @@ class Export:
         for analyte in self.analytes:
             if analyte.problem:
                 raise InputError(
-                    f"The test {analyte.name!r} cannot be used. {analyte.problem} To do without "
-                    "it, name the others with read_export(tests=...)."
+                    f"The test {_named([analyte], 1)} cannot be used. {analyte.problem} To do "
+                    "without it, name the others with read_export(tests=...)."
                 )
         tests = {a.name: self.results_by_visit(a).as_written() for a in self.analytes}
         frame = pd.concat(
@@ -110,18 +116,25 @@ class Export:
     def visits(self) -> NDArray[np.intp]:
         """Each row's visit: its position in `to_frame`."""
         people = self.people
-        day = people["date"].dt.normalize() if "date" in people else 0
-        keys = pd.DataFrame({"day": day, "who": people.index}, people.index)
+        who, day = np.arange(len(people)), np.zeros(len(people), np.int64)
+        if "date" in people:
+            dates = people["date"].to_numpy().astype("datetime64[D]")
+            day = np.where(np.isnat(dates), 2**20, dates.view(np.int64))
         if is_long(self.columns) and {"patient", "date"} <= set(people):
             # Results with no patient or no day cannot be known to belong with any other.
-            known = (people["patient"] >= 0) & people["date"].notna()
-            keys["who"] = np.where(known, people["patient"], 2**31 + people.index)
+            patients = people["patient"].to_numpy()
+            who = np.where((patients >= 0) & ~np.isnat(dates), patients, 2**31 + who)
         elif is_long(self.columns) and len(self.analytes) > 1:
             raise InputError(
                 "An export with one row per result needs a patient and a date, to tell which "
                 "results belong together. Name them with columns={'patient': ..., 'date': ...}."
             )
-        return keys.groupby(["day", "who"], dropna=False).ngroup().to_numpy()
+        day <<= 32
+        day += who
+        order = np.argsort(day)
+        day.sort()
+        who[order[0]], who[order[1:]] = 0, np.cumsum(day[1:] != day[:-1], dtype=np.int32)
+        return who
 
     def by_visit(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Each visit's first entry in each column of ``rows``. A flag is true if any is.
@@ -155,3 +168,9 @@ class Export:
             if not numbers.texts:
                 return Results(numbers.values, numbers.censoring).as_written()
         return texts
+
+
+def _named(analytes: Sequence[Analyte], most: int) -> str:
+    return privacy.quoted(
+        [a.name for a in analytes], [a.name for a in analytes if not a.rare], most
+    )

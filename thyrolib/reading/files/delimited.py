@@ -1,22 +1,22 @@
 """CSV and TSV files, plain or gzipped."""
 
-import gzip
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import ROWS_SAMPLED, first_rows, matches, packed
+from thyrolib.reading.cells import CHUNK_ROWS, first_rows, matches, packed
+from thyrolib.reading.files import limits
+from thyrolib.reading.files.contents import Contents, joined
 from thyrolib.reading.files.header import (
     ROWS_SEARCHED,
     Chooser,
@@ -27,12 +27,8 @@ from thyrolib.reading.files.header import (
     no_header,
 )
 from thyrolib.reading.files.parser import as_rows, parse, split_rows
+from thyrolib.reading.files.text import TextFile
 from thyrolib.units import is_unit
-
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_BLOCK_BYTES = 2 << 20
-# A file's first µ may come late. Judging takes twice this much memory.
-_BYTES_JUDGED = 600_000_000
 
 
 @dataclass(frozen=True)
@@ -42,67 +38,23 @@ class _Layout:
     width: int
 
 
-def read_delimited(path: Path, choose: Chooser, size_limit: int) -> tuple[list[str], list[Any]]:
-    """Return every column's name, and the chosen columns in batches of rows."""
-    encoding = _encoding(path)
-    with _open_text(path, encoding) as text:
-        last_line, quotes = _survey(text, path.name, size_limit)
-    with _open_text(path, encoding) as text:
-        lines = list(islice(text, ROWS_SEARCHED + ROWS_SAMPLED))
-    layout = _layout(lines[:ROWS_SEARCHED], path.name)
+def read_delimited(path: Path, encoding: str | None, choose: Chooser) -> Contents:
+    """Load the chosen columns."""
+    text = TextFile(path, encoding)
+    layout = _layout(list(islice(io.StringIO(text.start), ROWS_SEARCHED)), path.name)
     names = layout.header.names
-    start = split_rows("".join(lines), layout.delimiter)[layout.header.start :]
-    wanted = choose(first_rows(start, names))
-    _check_ending(last_line, layout, path.name)
+    limits.require_shape(path.name, text.n_lines, len(names))
+    _check_ending(text.last_line, layout, path.name)
+    wanted = names
+    if choose is not list:
+        rows = split_rows(text.start, layout.delimiter)[layout.header.start :]
+        wanted = list(choose(first_rows(rows, names)))
     # Totals show in the first column, and a quotation mark may be left open in any.
-    chosen = list(dict.fromkeys([names[0], *(names if quotes % 2 else wanted)]))
-    with _open_text(path, encoding) as text:
-        batches = _gathered(_batches(text, layout, chosen, path.name))
-    if quotes % 2:
+    chosen = list(dict.fromkeys([names[0], *(names if text.n_quotes % 2 else wanted)]))
+    batches = list(_batches(text.blocks(), layout, chosen, path.name))
+    if text.n_quotes % 2:
         _refuse_swallowed_rows(batches, layout, path.name)
-    return names, batches
-
-
-def _gathered(batches: Iterator[Any]) -> list[Any]:
-    """Join small batches as they come, since thousands of them would fragment the memory."""
-    joined = []
-    while some := list(islice(batches, 8)):
-        joined += pa.Table.from_batches(some).combine_chunks().to_batches()
-    return joined
-
-
-def _open(path: Path) -> IO[bytes]:
-    stream: Any = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
-    return stream
-
-
-def _open_text(path: Path, encoding: str) -> IO[str]:
-    return io.TextIOWrapper(_open(path), encoding)
-
-
-def _encoding(path: Path) -> str:
-    with _open(path) as stream:
-        start = stream.read(_BYTES_JUDGED + 1)
-    found = chardet.detect(start, max_bytes=_BYTES_JUDGED, include_encodings=_ENCODINGS)
-    if found["encoding"] is None:
-        raise InputError(
-            f"{path.name} is a binary file, not a table of text. Save it as CSV, or give it its "
-            "proper extension (.xlsx, .parquet, .sav, .dta, .xpt, .sas7bdat or .gz)."
-        )
-    return found["encoding"]
-
-
-def _survey(text: IO[str], source: str, size_limit: int) -> tuple[str, int]:
-    """The last line, if no line break ends it, and the number of quotation marks."""
-    tail, size, quotes = "", 0, 0
-    while block := text.read(_BLOCK_BYTES):
-        if (size := size + len(block)) > size_limit:
-            raise InputError(
-                f"{source} unpacks to more than the limit of {size_limit / 1e9:g} GB. "
-                "Export fewer columns or a shorter period."
-            )
-        tail, quotes = (tail + block)[-(1 << 16) :], quotes + block.count('"')
-    return tail.rpartition("\n")[2], quotes
+    return Contents(names, joined(batches, path))
 
 
 def _layout(lines: list[str], source: str) -> _Layout:
@@ -111,6 +63,7 @@ def _layout(lines: list[str], source: str) -> _Layout:
         raise InputError(f"{source} is empty. Export it again.")
     found = []
     for delimiter in ";\t|,":
+        limits.require_shape(source, 0, max(line.count(delimiter) for line in lines))
         rows = split_rows("".join(lines), delimiter)
         if header := find_header(rows):
             widths = [len(row) for row in rows[header.start :] if row] or [0]
@@ -145,7 +98,9 @@ def _is_remark(cells: list[str]) -> bool:
     return (alone and sentence) or is_summary(filled[0])
 
 
-def _batches(text: IO[str], layout: _Layout, chosen: list[str], source: str) -> Iterator[Any]:
+def _batches(
+    blocks: Iterator[str], layout: _Layout, chosen: list[str], source: str
+) -> Iterator[Any]:
     """Pad short rows only where the file's habit is to leave off empty cells at a row's end."""
 
     def uneven(line: int, length: int) -> InputError:
@@ -156,9 +111,9 @@ def _batches(text: IO[str], layout: _Layout, chosen: list[str], source: str) -> 
         )
 
     names, done = layout.header.names, 0
-    positions = {name: names.index(name) for name in chosen}
+    places = {name: at for at, name in enumerate(names)}
+    positions = {name: places[name] for name in chosen}
     first_short, n_short, writes_empty_ends = None, 0, False
-    blocks = iter(lambda: text.read(_BLOCK_BYTES) + text.readline(), "")
     for cells, lengths in parse(blocks, layout.delimiter, layout.width):
         line, done = np.arange(done, done + len(lengths)), done + len(lengths)
         kept = line >= layout.header.start
@@ -166,18 +121,21 @@ def _batches(text: IO[str], layout: _Layout, chosen: list[str], source: str) -> 
         for spare in cells.columns[len(names) :]:
             overflows |= _filled(spare)
         odd = np.flatnonzero(kept & (overflows | (lengths < len(names))))
-        for at, row in zip(odd, as_rows(cells.take(odd)), strict=True):
+        for at, row in zip(odd, as_rows(cells.take(odd)) if len(odd) else (), strict=True):
             if _is_remark(row):
                 kept[at] = False
             elif overflows[at]:
                 raise uneven(line[at], lengths[at])
             else:
                 first_short, n_short = first_short or uneven(line[at], lengths[at]), n_short + 1
-        empty_end = kept & (lengths == len(names)) & ~_filled(cells[len(names) - 1])
-        if not writes_empty_ends and empty_end.any():
-            writes_empty_ends = any(_filled(c).any() for c in cells.filter(empty_end).columns)
+        if not writes_empty_ends:
+            empty_end = kept & (lengths == len(names)) & ~_filled(cells[len(names) - 1])
+            ends = cells.take(np.flatnonzero(empty_end))
+            writes_empty_ends = len(ends) > 0 and any(_filled(c).any() for c in ends.columns)
         cells = cells if kept.all() else cells.filter(kept)
-        yield data_rows({n: packed(cells[at]) for n, at in positions.items()}, layout.header)
+        for start in range(0, len(cells), CHUNK_ROWS):
+            some = cells.slice(start, CHUNK_ROWS)
+            yield data_rows({n: packed(some[at]) for n, at in positions.items()}, layout.header)
     if first_short and (n_short == 1 or writes_empty_ends):
         raise first_short
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, matches
+from thyrolib.reading.cells import Column, matches, packed
 from thyrolib.reading.names import known_test, role_of
-from thyrolib.spelling import examples
 from thyrolib.units import is_unit, split_unit
 
 ROWS_SEARCHED = 200
 # Given the start of every column, by name, says which columns to load.
 Chooser = Callable[[dict[str, Column]], Sequence[str]]
 
+_LONGEST_HEADING = 100
 _NUMBER_OR_DATE = re.compile(r"[<>≤≥=\s+-]*[.,]?\d[\d\s.,:/eET+-]*")
 _SUMMARY = (
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|median|count)"
@@ -40,14 +41,12 @@ class Header:
 def find_header(rows: Sequence[Sequence[str]]) -> Header | None:
     """Take the first row with the most words in it, a recognised name counting thrice."""
     rows = [[" ".join(cell.split()) for cell in row] for row in rows]
-    scores = [sum(map(_is_word, row)) + 2 * _recognised(row) for row in rows]
-    # A full row of words ends the search, since a later row of data could outscore it.
-    fullest = max((sum(map(bool, row)) for row in rows), default=0)
-    for index, row in enumerate(rows):
-        if sum(map(_is_word, row)) == fullest > 2 or (
-            _recognised(row) and _all_words(row, fullest)
-        ):
-            scores = scores[: index + 1]
+    fullest, scores = max((sum(map(bool, row)) for row in rows), default=0), []
+    for row in rows:
+        n_words, n_recognised = sum(map(_is_word, row)), _recognised(row)
+        scores.append(n_words + 2 * n_recognised)
+        # A full row of words ends the search, since a later row of data could outscore it.
+        if n_words == fullest > 2 or (n_recognised and _all_words(row, fullest)):
             break
     if not any(scores):
         return None
@@ -89,29 +88,45 @@ def data_rows(chunks: dict[str, pa.Array], header: Header) -> pa.RecordBatch:
     """Leave out empty rows, totals and repeats of the header."""
     batch = pa.record_batch(chunks)
     blank, summary = np.ones(len(batch), bool), np.zeros(len(batch), bool)
-    anywhere, in_place = np.zeros((2, len(batch)), np.int16)
-    headings = dict(zip(header.names, (cell.lower() for cell in header.cells), strict=True))
-    words = list({heading for heading in headings.values() if heading})
-    for name, chunk in chunks.items():
+    for chunk in chunks.values():
         texts, codes = chunk.dictionary, chunk.indices.to_numpy()
-        if blank.any():
-            summary |= blank & matches(texts, _SUMMARY)[codes]
-            blank &= matches(texts, "-*")[codes]
-        lowered = pc.utf8_trim(pc.utf8_lower(texts), '\ufeff"')
-        anywhere += np.asarray(pc.is_in(lowered, pa.array(words)))[codes]
-        in_place += np.asarray(pc.equal(lowered, headings[name]))[codes] | (not headings[name])
-    repeat = anywhere > len(chunks) / 2
-    if (changed := np.flatnonzero(repeat & (in_place < len(chunks)))).size:
-        raise InputError(
-            "A second header, with other columns than the first, lies among the rows: "
-            f"{examples(batch.take(changed[:1]).to_pylist()[0].values(), 8)}. Split the file."
-        )
-    other = blank | summary | repeat
+        if not matches(texts, f"{_SUMMARY}|-*").any():
+            blank[:] = False
+            break
+        summary |= blank & matches(texts, _SUMMARY)[codes]
+        blank &= matches(texts, "-*")[codes]
+        if not blank.any():
+            break
+    other = blank | summary | _repeats_of_header(batch, header)
     if not other.any():
         return batch
-    # Encoding anew forgets the texts that only those rows held.
+    # Packing anew forgets the texts that only those rows held.
     kept = batch.filter(pa.array(~other))
-    return pa.record_batch({n: kept[n].dictionary_decode().dictionary_encode() for n in chunks})
+    return pa.record_batch({name: packed(kept[name].dictionary_decode()) for name in chunks})
+
+
+def _repeats_of_header(batch: pa.RecordBatch, header: Header) -> NDArray[np.bool_]:
+    headings = dict(zip(header.names, (cell.lower() for cell in header.cells), strict=True))
+    words, width = pa.array(set(headings.values()) - {""}), batch.num_columns
+    anywhere, in_place = np.zeros((2, len(batch)), np.int16)
+    # The columns with few texts are quick, and nearly always settle it.
+    for done, name in enumerate(sorted(batch.column_names, key=lambda n: len(batch[n].dictionary))):
+        if anywhere.max(initial=0) + width - done <= width / 2:
+            break
+        lowered = pc.utf8_trim(pc.utf8_lower(batch[name].dictionary), '\ufeff"')
+        found = np.asarray(pc.is_in(lowered, words))
+        in_place += not headings[name]
+        if found.any():
+            codes = batch[name].indices.to_numpy()
+            anywhere += found[codes]
+            in_place += (found & np.asarray(pc.equal(lowered, headings[name])))[codes]
+    repeat = anywhere > width / 2
+    if (repeat & (in_place < width)).any():
+        raise InputError(
+            "A second header, with other columns than the first, lies among the rows. Split the "
+            "file there."
+        )
+    return repeat
 
 
 def _is_word(cell: str) -> bool:
@@ -124,7 +139,8 @@ def _all_words(row: Sequence[str], fullest: int) -> bool:
 
 
 def _recognised(row: Sequence[str]) -> int:
-    return sum(bool(role_of(cell) or known_test(split_unit(cell)[0])) for cell in row if cell)
+    names = [cell for cell in row if _is_word(cell) and len(cell) < _LONGEST_HEADING]
+    return sum(bool(role_of(name) or known_test(split_unit(name)[0])) for name in names)
 
 
 def _is_data(cells: list[str], below: Sequence[Sequence[str]]) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
 from thyrolib.reading.cells import Column, Vocabulary, matches, spellings
-from thyrolib.spelling import examples
+from thyrolib.spelling import plain_digits
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 Times = NDArray[np.datetime64]
@@ -27,8 +27,11 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 _MOST_UNREAD = 0.1
 
 
-def parse_dates(column: Column, name: str, *, order: str | None) -> Times:
-    """Read local dates and times. Day or month first is settled by the whole column."""
+def parse_dates(column: Column, name: str, *, order: str | None, day_zero: date | None) -> Times:
+    """Read local dates and times. Day or month first is settled by the whole column.
+
+    A bare number counts days from ``day_zero`` or, if the format has none, as a spreadsheet does.
+    """
     if pa.types.is_timestamp(column.type):
         local = pc.local_timestamp(column) if column.type.tz else column
         return local.to_numpy().astype("datetime64[s]")
@@ -40,13 +43,20 @@ def parse_dates(column: Column, name: str, *, order: str | None) -> Times:
         day, second = _split(texts)
         day_codes[rows], seconds[rows] = days.codes(day)[codes], second[codes]
     counts = np.bincount(day_codes, minlength=len(days))
-    found = _calendar(list(days), counts, name, order)
+    written = [re.sub(r"[年月]", "-", day).removesuffix("日") for day in days]
+    # A column of years would pass for days in 1965.
+    if day_zero and not all(re.fullmatch(r"(19|20)\d\d|", day) for day in written):
+        written = [
+            str(day_zero + timedelta(int(day))) if re.fullmatch(r"-?\d{1,5}", day) else day
+            for day in written
+        ]
+    found = _calendar(written, counts, name, order)
     unread = np.flatnonzero(np.isnat(found))[1:]
     if counts[unread].sum() > _MOST_UNREAD * counts[1:].sum():
         raise InputError(
-            f"Column {name!r} holds text that is not a date, such as "
-            f"{examples([list(days)[unread[0]]])}. Write dates like 2024-03-31, check date_order "
-            "(--date-order), or name another column with columns (--column)."
+            f"Column {name!r} holds text that is not a date, first in row "
+            f"{(day_codes == unread[0]).argmax() + 1:,} of the data. Write dates like 2024-03-31, "
+            "check date_order (--date-order), or name another column with columns (--column)."
         )
     times = found[day_codes]
     times += seconds.astype("timedelta64[s]")
@@ -55,6 +65,8 @@ def parse_dates(column: Column, name: str, *, order: str | None) -> Times:
 
 def _split(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
     """Each text's day, still as text, and its seconds since midnight."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pa.array(map(plain_digits, texts.to_pylist()), pa.string())
     raw = texts.cast(pa.binary())
     for length in (len(" 08:30:00"), len(" 08:30")):  # ten times as fast as the pattern below
         with suppress(pa.ArrowInvalid):
@@ -108,9 +120,9 @@ def _calendar(days: list[str], counts: NDArray[np.intp], name: str, order: str |
         settled = counts[only_best].sum() > 20 * counts[only_rival].sum()
         if len(differing) and not settled:
             raise InputError(
-                f"Column {name!r} is ambiguous: {days[differing[0]]!r} may be "
-                f"{best[differing[0]]!s:.10} or {rival[differing[0]]!s:.10}. Set date_order "
-                "(--date-order) to dmy (day first), mdy (month first) or ymd."
+                f"Column {name!r} is ambiguous: its dates, like 01/02/24, can be read in more than "
+                "one order. Set date_order (--date-order) to dmy (day first), mdy (month first) or "
+                "ymd."
             )
     return best
 

@@ -1,7 +1,7 @@
 """From cells to numbers, with their censoring, whichever way the decimals are marked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from thyrolib.censoring import split_qualifier
 from thyrolib.errors import InputError
 from thyrolib.reading.cells import Column, Vocabulary, is_numeric, matches, spellings
+from thyrolib.spelling import plain_digits
 from thyrolib.units import is_unit
+from thyrolib.vocabulary import VOCABULARY, meanings
 
 UNROUNDED = 9  # this many decimals, or more
 
@@ -25,7 +27,9 @@ _DECORATED = re.compile(
     rf"\s*(.*?)\s*(?:(?<![^\W\d])(?<!/)(?:{_FLAG}))?",
     re.ASCII,
 )
-_PLAIN_SIGNS = str.maketrans("−０１２３４５６７８９．，＜＞≦≧", "-0123456789.,<>≤≥")
+_SIGNS_BEFORE, _SIGNS_AFTER = (meanings(VOCABULARY[place], str) for place in ("before", "after"))
+_SIGN_BEFORE = re.compile(rf"({'|'.join(_SIGNS_BEFORE)})\s*([\d.,=].*)", re.IGNORECASE)
+_SIGN_AFTER = re.compile(rf"(\d.*?)\s*({'|'.join(_SIGNS_AFTER)})")
 # What a number says about the decimal mark: nothing, that it is this, or that it may be this.
 _SILENT, _SURE, _UNSURE = 0, {".": 1, ",": 2}, {".": 3, ",": 4}
 _OTHER_MARK = {".": ",", ",": "."}
@@ -39,6 +43,9 @@ class Cells:
     censoring: NDArray[np.int8]
     texts: pd.Categorical
     decimals: NDArray[np.int8]
+
+    def take(self, rows: NDArray[np.integer] | slice) -> "Cells":
+        return Cells(self.values[rows], self.censoring[rows], self.texts[rows], self.decimals[rows])
 
 
 def parse_numbers(
@@ -65,8 +72,9 @@ def parse_numbers(
         decimals[rows] = places[codes]
         values[rows], censoring[rows], kinds[rows] = number[codes], side[codes], kind[codes]
         text_codes[rows] = vocabulary.codes(rest)[codes]
-        for found, first in zip(*np.unique(kind, return_index=True), strict=True):
-            samples.setdefault(found, texts[first].as_py())
+        for found in set(np.flatnonzero(np.bincount(kind))) - set(samples):
+            if (holds := kinds[rows] == found).any():
+                samples[found] = f"row {rows.start + holds.argmax() + 1:,} of the data"
     if (infinite := np.isinf(values)).any():
         values[infinite], text_codes[infinite] = np.nan, vocabulary.codes(pa.array(["inf"]))
     has_hundreds = bool(((values >= 100) & (kinds == _SILENT)).any())
@@ -84,6 +92,12 @@ def _stored_decimals(values: NDArray[np.float64]) -> NDArray[np.int8]:
     for places in reversed(range(UNROUNDED)):
         decimals[distinct.round(places) == distinct] = places
     return decimals[codes]
+
+
+def parse_texts(texts: Iterable[str]) -> Cells:
+    """Read a few texts one by one, each with a lone point or comma as its decimal mark."""
+    values, censoring, _, rest, decimals = _parse(pa.array(list(texts), pa.string()), is_unit)
+    return Cells(values, censoring, pd.Categorical(rest.to_pylist()), decimals)
 
 
 def sure_marks(column: Column) -> set[str]:
@@ -105,13 +119,13 @@ def _decimal_mark(
     unsure = [mark for mark, kind in _UNSURE.items() if kind in samples]
     if len(sure) == 2:
         raise InputError(
-            f"Column {name!r} mixes decimal points ({samples[_SURE['.']]!r}) with decimal commas "
-            f"({samples[_SURE[',']]!r}), so no setting of decimal (--decimal) fits. Use one mark."
+            f"Column {name!r} mixes decimal points ({samples[_SURE['.']]}) with decimal commas "
+            f"({samples[_SURE[',']]}), so no setting of decimal (--decimal) fits. Use one mark."
         )
     if stated and sure and sure != [stated]:
         raise InputError(
-            f"decimal (--decimal) is {stated!r}, but column {name!r} holds "
-            f"{samples[_SURE[sure[0]]]!r}. Correct the option, or leave it out."
+            f"decimal (--decimal) is {stated!r}, but column {name!r} has {sure[0]!r} in "
+            f"{samples[_SURE[sure[0]]]}. Correct the option, or leave it out."
         )
     if stated or sure or not unsure:
         return stated or (sure[0] if sure else ".")
@@ -123,8 +137,9 @@ def _decimal_mark(
         if elsewhere == {_OTHER_MARK[mark]} and has_hundreds:
             return _OTHER_MARK[mark]
     raise InputError(
-        f"Column {name!r} is ambiguous: {samples[_UNSURE[unsure[0]]]!r} may have decimals or "
-        "thousands. Set decimal (--decimal) to ',' or '.', whichever marks the decimals."
+        f"Column {name!r} is ambiguous: a number like 1{unsure[0]}435 "
+        f"({samples[_UNSURE[unsure[0]]]}) may have decimals or thousands. Set decimal (--decimal) "
+        "to ',' or '.', whichever marks the decimals."
     )
 
 
@@ -162,10 +177,13 @@ def _parse(
 
 
 def _tidied(text: str) -> str:
-    """Without odd spaces, full-width signs or a spreadsheet's ways of marking a cell as text."""
-    plain = " ".join(text.translate(_PLAIN_SIGNS).split()).strip("'")
+    """With plain digits, spaces and signs, and without a spreadsheet's marks for a text cell."""
+    plain = " ".join(plain_digits(text).split()).strip("'")
     plain = re.sub(r'^="(.*)"$', r"\1", plain)
-    plain = re.sub(r"^(?:&lt;|=<|LT\b)", "<", re.sub(r"^(?:&gt;|=>|GT\b)", ">", plain))
+    if worded := _SIGN_BEFORE.fullmatch(plain):
+        return _SIGNS_BEFORE[worded[1].lower()] + worded[2]
+    if worded := _SIGN_AFTER.fullmatch(plain):
+        return _SIGNS_AFTER[worded[2]] + worded[1]
     return re.sub(rf"^(?:{_FLAG})\s*(?=[<>≤≥])", "", plain)
 
 

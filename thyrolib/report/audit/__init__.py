@@ -1,0 +1,49 @@
+"""What the reader did not understand, judged by whether it bears on a test's limits."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thyrolib.cautions import Caution
+from thyrolib.intervals import IntervalFit
+from thyrolib.reading import Analyte, Export
+from thyrolib.report.audit.levels import Positions
+from thyrolib.report.audit.lost import lost_results, lost_signs
+from thyrolib.report.audit.unused import unused_columns
+
+
+def audit(
+    export: Export,
+    analyte: Analyte,
+    groups: Sequence[tuple[Positions, IntervalFit]],
+    *,
+    eligible: NDArray[np.bool_] | None = None,
+    settled: Collection[str] = (),
+    fit: Callable[[Positions], IntervalFit],
+) -> list[Caution]:
+    """Cautions about a test's unused columns and lost results.
+
+    Parameters
+    ----------
+    groups
+        The proposed groups: their positions among the test's results, and their fits.
+    eligible
+        Which of the test's rows are of the people wanted, with or without a result.
+    settled
+        The columns by which the groups were made.
+    fit
+        Fits the results at some positions. It is called only to confirm a suspicion.
+    """
+    if not groups:
+        return []
+    eligible = np.ones(len(analyte.values), bool) if eligible is None else eligible
+    skipped = set(map(export.table.column, settled))
+    columns = [heading for heading in export.unused if heading not in skipped]
+    signs = lost_signs(export, analyte, groups, columns)
+    columns = [heading for heading in columns if heading not in signs]
+    return [
+        *lost_results(export, analyte, [found for _, found in groups], eligible, columns),
+        *signs.values(),
+        *unused_columns(export, analyte, groups, eligible, columns, fit),
+    ]

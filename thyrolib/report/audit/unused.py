@@ -1,0 +1,226 @@
+"""Whether the healthy results differ by a column that nothing used.
+
+More disease only adds results to a tail. A shift of the healthy also takes them from the other
+flank, and that is what tells two analysers from two wards.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from thyrolib.cautions import Caution
+from thyrolib.censoring import ABOVE, BELOW, Results
+from thyrolib.errors import InputError
+from thyrolib.formatting import number
+from thyrolib.intervals import IntervalFit
+from thyrolib.reading import Analyte, Export
+from thyrolib.report.audit.levels import (
+    FEWEST_ROWS,
+    Levels,
+    Positions,
+    file_rows,
+    levels_of,
+    sampled,
+)
+from thyrolib.report.audit.shape import ends_abruptly, unrounded
+from thyrolib.report.coverage import FALSE_ALARMS, Ruler
+
+# In healthy SDs: a difference between two sets of rows, and what it must do to the pooled centre.
+_DIFFERENCE, _PULL = 0.3, 0.03
+_ON_EACH_FLANK = 0.15
+_FAR = 2.0
+_LARGE_SHARE = 0.15
+_MUCH_WIDER = 0.1  # the share of the healthy beyond each limit
+# The sick, a flank, the two halves of the centre, the other flank and the sick.
+_ZONES = np.array([-2.5, -0.6, 0.0, 0.6, 2.5])
+_MOST_NAMED = 3
+
+
+def unused_columns(
+    export: Export,
+    analyte: Analyte,
+    groups: Sequence[tuple[Positions, IntervalFit]],
+    eligible: NDArray[np.bool_],
+    columns: Sequence[str],
+    fit: Callable[[Positions], IntervalFit],
+) -> list[Caution]:
+    """One caution, which describes the weightiest column and names the next."""
+    found: dict[str, tuple[float, str]] = {}
+    for positions, fitted in groups if columns else ():
+        sample = _Sample(export, analyte, positions, eligible, fitted, fit)
+        for heading in columns:
+            for finding in sample.differences(heading, len(columns) * len(groups)):
+                found[heading] = max(finding, found.get(heading, finding))
+    if not found:
+        return []
+    first, *others = sorted(found, key=found.__getitem__, reverse=True)
+    also = ", ".join(f"“{heading}”" for heading in others[: _MOST_NAMED * 2])
+    return [
+        Caution(
+            "unused column",
+            f"The healthy results differ by the column “{first}”, which was not used: "
+            f"{found[first][1]}.{f' They also differ by {also}.' if also else ''} Fit its groups "
+            f'apart with by (--by "{first}"), leave some out with exclude or only (--exclude, '
+            "--only) or, if it gives the age, sex, test or unit, name it with columns "
+            f'(--column "age={first}").',
+        )
+    ]
+
+
+class _Sample:
+    """One group's fitted results, and those that were left out as repeats on the same day."""
+
+    def __init__(
+        self,
+        export: Export,
+        analyte: Analyte,
+        positions: Positions,
+        eligible: NDArray[np.bool_],
+        fitted: IntervalFit,
+        fit: Callable[[Positions], IntervalFit],
+    ) -> None:
+        self._export, self._fitted, self._fit = export, fitted, fit
+        kept = sampled(np.sort(positions))
+        repeats, twins = _repeats(export, analyte, kept, eligible)
+        self._positions = np.sort(np.append(kept, repeats))
+        self._repeats, self._twins = np.searchsorted(self._positions, [repeats, twins])
+        self._rows = file_rows(analyte, self._positions)
+        self._results = Results(analyte.values[self._positions], analyte.censoring[self._positions])
+        self._steps = analyte.steps[self._positions]
+        self._scores = np.clip(fitted.z_score(self._results.values), -20, 20)
+        # Censored results all go into the outer flank, so the centre must lie clear of them.
+        below, above = (self._results.censoring == side for side in (BELOW, ABOVE))
+        offset = 0.0
+        if below.mean() > 0.01:
+            offset = max(np.quantile(self._scores[below], 0.9) - _ZONES[1], 0)
+        self._zones = np.searchsorted(_ZONES + offset, self._scores, "right")
+        self._zones[below & (self._zones > 0)], self._zones[above & (self._zones < 5)] = 1, 4
+
+    @cached_property
+    def _ruler(self) -> Ruler:
+        return Ruler(self._fitted, self._results)
+
+    def differences(self, heading: str, comparisons: int) -> Iterator[tuple[float, str]]:
+        """The weight of evidence, and a phrase, for each way in which the column matters."""
+        divisions = levels_of(self._export, heading, self._rows)
+        found = [(levels, *self._suspects(levels)) for levels in divisions]
+        if not any(len(suspects) for *_, suspects in found):
+            return
+        if any(self._follows_the_result(levels, labels) for levels, labels, _ in found):
+            return
+        for levels, labels, suspects in found:
+            if len(suspects):
+                yield from self._confirmed(levels, labels, suspects, comparisons * len(found))
+
+    def _suspects(self, levels: Levels) -> tuple[NDArray[np.integer], Positions]:
+        """The labels, with -1 for a repeat that adds nothing, and the sets that look different."""
+        labels = levels.labels.astype(np.intp)
+        labels[self._repeats[labels[self._repeats] == labels[self._twins]]] = -1
+        width = len(_ZONES) + 1
+        cells = np.bincount(
+            (labels + 1) * width + self._zones, minlength=(levels.sets.shape[1] + 1) * width
+        )
+        by_label = cells.reshape(-1, width)[1:]
+        own = levels.sets @ by_label
+        rest = by_label.sum(axis=0) - own
+
+        def tilt(flank: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+            """The log odds ratio of a flank against the centre, and its variance."""
+            counts = 0.5 + np.array(
+                [own[:, flank], rest[:, 2:4].sum(1), own[:, 2:4].sum(1), rest[:, flank]]
+            )
+            return np.log(counts[:2].prod(0) / counts[2:].prod(0)), (1 / counts).sum(0)
+
+        (left, left_variance), (right, right_variance) = tilt(1), tilt(4)
+        shifted = (left * right < 0) & (np.fmin(abs(left), abs(right)) > _ON_EACH_FLANK)
+        shifted &= (left - right) ** 2 > 4 * (left_variance + right_variance)
+        wider = (left > 2 * left_variance**0.5 + 0.2) & (right > 2 * right_variance**0.5 + 0.2)
+        n = own.sum(axis=1)
+        elsewhere = own[:, 2:4].sum(axis=1) < 0.07 * n
+        large = np.minimum(n, rest.sum(axis=1)) >= FEWEST_ROWS
+        return labels, np.flatnonzero(large & (shifted | wider | elsewhere))
+
+    def _follows_the_result(self, levels: Levels, labels: NDArray[np.integer]) -> bool:
+        """Whether the column is cut from the results themselves, as a flag or a copy is."""
+        scores = self._fitted.z_score(unrounded(self._results.values, self._steps)).clip(-20, 20)
+        measured = self._results.censoring == 0
+        for chosen in levels.sets:
+            inside = np.append(chosen, False)[labels]
+            own = scores[inside]
+            if (
+                min(len(own), np.count_nonzero(~inside)) < FEWEST_ROWS
+                or measured[inside].mean() < 0.2
+            ):
+                continue
+            lower, upper = own[own < 0], own[own >= 0]
+            hollow = np.mean(abs(own) < 0.5) < 0.02
+            for part, inner in ((lower, ABOVE), (upper, BELOW)):
+                # The others carry on from where this set stops.
+                if hollow and len(part) >= max(FEWEST_ROWS, len(own) / 10):
+                    edge = np.quantile(part, 0.995 if inner == ABOVE else 0.005)
+                    beside = np.count_nonzero(abs(scores[~inside] - edge - inner * 0.25) < 0.25)
+                    if ends_abruptly(part, inner) and beside > min(len(part) / 20, 10):
+                        return True
+        return False
+
+    def _confirmed(
+        self, levels: Levels, labels: NDArray[np.integer], suspects: Positions, comparisons: int
+    ) -> Iterator[tuple[float, str]]:
+        sets = levels.sets[suspects]
+        found = self._ruler.compare(sets @ self._ruler.histograms(labels, sets.shape[1]))
+        share = found.n / len(labels)
+        difference = abs(found.shift) / (1 - share)
+        matters = (difference > _DIFFERENCE) & (difference * np.minimum(share, 1 - share) > _PULL)
+        matters |= (np.minimum(found.below, found.above) > _MUCH_WIDER) & (share > _PULL)
+        matters &= found.evidence > np.log(len(levels.sets) * comparisons / FALSE_ALARMS)
+        # Of a set and its complement, describe the smaller.
+        weight = found.evidence * np.where(share > 0.5, 0.5, 1)
+        for at in sorted(np.flatnonzero(matters), key=lambda at: -weight[at])[:_MOST_NAMED]:
+            inside = np.append(sets[at], False)[labels]
+            if abs(found.shift[at]) < _FAR or self._belongs_apart(inside):
+                held = levels.describe(suspects[at], self._export.table.patients[self._rows])
+                there, elsewhere = (
+                    number(np.median(self._results.values[rows])) for rows in (inside, ~inside)
+                )
+                effect = f"the median is {there}, against {elsewhere} elsewhere"
+                if difference[at] <= _DIFFERENCE:
+                    effect = "they spread much wider"
+                yield float(weight[at]), f"where it is {held} ({share[at]:.0%} of them) {effect}"
+                return
+
+    def _belongs_apart(self, inside: NDArray[np.bool_]) -> bool:
+        """Rows that all lie among the sick matter if they are many, or mislead the fit."""
+        if np.mean(abs(self._scores[inside]) < 1) > 0.1:
+            return False
+        if inside.mean() >= _LARGE_SHARE:
+            return True
+        with suppress(InputError):
+            without = self._fit(self._positions[~inside])
+            limits = [[f.lower, f.upper] for f in (without, self._fitted)]
+            moved = np.diff(self._fitted.z_score(limits), axis=0)
+            return bool((abs(moved) > _DIFFERENCE).any())
+        return False
+
+
+def _repeats(
+    export: Export, analyte: Analyte, kept: Positions, eligible: NDArray[np.bool_]
+) -> tuple[Positions, Positions]:
+    """Other results of a kept one's patient and day, which may correct it, and the kept ones."""
+    patients = export.table.patients[analyte.rows]
+    twin_of = np.full(patients.max() + 2, -1, np.int32)
+    twin_of[patients[kept]] = kept
+    twin_of[-1] = -1
+    candidates = eligible & np.isfinite(analyte.values) & (twin_of[patients] >= 0)
+    candidates[kept] = False
+    repeats = np.flatnonzero(candidates)
+    twins = twin_of[patients[repeats]]
+    same = ~pd.Series(twins).duplicated(keep="last").to_numpy()
+    if "date" in export.people:
+        dates = export.people["date"].to_numpy()
+        days = [dates[file_rows(analyte, rows)].astype("M8[D]") for rows in (repeats, twins)]
+        same = days[0] == days[1]
+    return repeats[same], twins[same]
