@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from thyrolib.censoring import ABOVE, BELOW
+from thyrolib.censoring import ABOVE, BELOW, MEASURED
 from thyrolib.errors import InputError
 from thyrolib.intervals.bias import BR_THRESHOLD, Interval, bias_ratio
 from thyrolib.intervals.core.frequency import Floats
@@ -33,6 +33,7 @@ _MARGIN = (
 )
 _WIDEST_MARGIN = 0.75
 _SAMPLES = 20
+_SAME_VALUE = 2e-7
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class LimitCheck:
     verdict
         "agrees" if the criterion accepts the estimate. If it does not: "inconclusive" where the
         estimate's confidence interval reaches the band, and otherwise "differs". A limit that is
-        missing from either interval is "not assessed".
+        missing from either interval is "not assessed". So is an estimate beyond the assay's range,
+        unless the whole band lies within that range.
     """
 
     band: Pair
@@ -106,8 +108,9 @@ def verify(
     estimated
         A fit, or a pair of limits, which is taken as log-normal for the uncertainty margins.
     in_use
-        The limits in use. A limit of None or 0 is not assessed, and the estimate stands in for it
-        where a criterion needs the interval's width.
+        The limits in use. A limit of None or 0 is not assessed. Where a criterion needs the
+        interval's width, the estimate stands in for it, or the end of the assay's range if the
+        estimate lies beyond that.
     criterion
         "equivalence", "bias-ratio" or "margins". The margins pass a limit only if each of the two
         lies within the other's margin, which is refineR's strong pass.
@@ -123,6 +126,7 @@ def verify(
     require_choice(criterion, CRITERIA, "criterion")
     stated = np.array(checked_interval(in_use))
     power = shift = 0.0
+    bounds, censoring = np.full(2, np.nan), (MEASURED, MEASURED)
     if isinstance(estimated, IntervalFit):
         if not set(estimated.percentiles) <= {None, 2.5, 97.5}:
             raise InputError(
@@ -133,10 +137,16 @@ def verify(
             healthy = estimated.model.healthy
             power, shift = float(np.clip(healthy.power, 0, 1)), healthy.shift
         found = np.array([estimated.lower, estimated.upper])
+        table, censoring = estimated.table, estimated.censoring
+        ends = {BELOW: table.below_limit, ABOVE: table.above_limit}
+        extremes = table.positive_values[[0, -1]]
+        bounds = np.array([ends.get(*each) for each in zip(censoring, extremes, strict=True)])
     else:
         found = np.array(checked_interval(estimated, name="estimated"))
     found[np.isinf(found)] = np.nan
-    old, new = np.where(np.isnan(stated), found, stated), np.where(np.isnan(found), stated, found)
+    stand_ins = np.where(found > 0, found, bounds)
+    old = _completed(stated, stand_ins)
+    new = np.where(np.isnan(found), old, np.where(np.isnan(stated), stand_ins, found))
     bands = dict.fromkeys(CRITERIA, np.full((2, 2), np.nan))
     ratios, mutual = np.full(2, np.nan), np.ones(2, bool)
     if old[0] < old[1]:
@@ -153,6 +163,10 @@ def verify(
 
     def check(name: str, side: int) -> LimitCheck:
         low, high = bands[name][side].tolist()
+        if censoring[side] != MEASURED and not np.isnan(stated[side]):
+            known = [bounds[side], *spans[side]]
+            if np.nanmax(known) < low if censoring[side] == BELOW else np.nanmin(known) > high:
+                return LimitCheck((low, high), "differs")
         if np.isnan([stated[side], found[side], low]).any():
             return LimitCheck((math.nan, math.nan), "not assessed")
         if _within(found, bands[name])[side] and (name != "margins" or mutual[side]):
@@ -247,6 +261,10 @@ def check_twenty(
 def flagged(values: Floats, censoring: np.ndarray, limits: Pair) -> tuple[np.ndarray, np.ndarray]:
     """Which results are known to lie below the lower limit, and which above the upper."""
     lower, upper = limits
+    for (
+        limit
+    ) in limits:  # a conversion of units must not move a result across a limit that it is on
+        values = np.where(np.isclose(values, limit, rtol=_SAME_VALUE, atol=0), limit, values)
     below = np.where(censoring == BELOW, values <= lower, (values < lower) & (censoring != ABOVE))
     above = np.where(censoring == ABOVE, values >= upper, (values > upper) & (censoring != BELOW))
     return below, above
@@ -267,6 +285,14 @@ def checked_interval(limits: object, *, name: str = "in_use") -> Pair:
     if not valid or (math.isnan(lower) and math.isnan(upper)):
         raise problem
     return lower, upper
+
+
+def _completed(stated: Floats, stand_ins: Floats) -> Floats:
+    """Both limits. A stand-in on the wrong side of the stated limit moves in proportion."""
+    limits = np.where(np.isnan(stated), stand_ins, stated)
+    if limits[0] >= limits[1] and stand_ins[0] < stand_ins[1]:
+        return stand_ins * np.nanmax(stated / stand_ins)
+    return limits
 
 
 def _count_outside(results: ArrayLike, limits: Pair, name: str) -> int:

@@ -198,28 +198,30 @@ class _Task:
     def _steps(self) -> NDArray[np.float64]:
         return self.analyte.steps
 
-    def _age_curves(self, blocks: Blocks, fitted: list[Block]) -> dict[str, AgeCurve]:
-        sample, bands = blocks.sample, blocks.everyone.bands
-        by_age = [leaf._replace(bands=bands) for leaf in fitted if leaf.bands != bands]
-        by_age = [whole for whole in by_age if sum(leaf[0] == whole[0] for leaf in fitted) > 1]
-        by_sex = {whole.level for whole in by_age if whole.sex is not None}
+    def _age_curves(self, blocks: Blocks, fitted: list[Block]) -> dict[str, AgeCurve | str]:
+        """A curve for each level, and for each sex if the sexes are apart at any age."""
+        if not (blocks.settings.age_curve or "age" in self.selection.forced):
+            return {}
+        sample, by_sex = blocks.sample, {leaf.level for leaf in fitted if leaf.sex is not None}
         wholes = [
-            whole._replace(sex=sex)
-            for whole in by_age
-            for sex in ((0, 1) if whole.level in by_sex and whole.sex is None else [whole.sex])
+            Block(leaf.level, sex, blocks.everyone.bands)
+            for leaf in fitted
+            for sex in ((0, 1) if leaf.level in by_sex and leaf.sex is None else [leaf.sex])
         ]
-        curves = {}
+        curves: dict[str, AgeCurve | str] = {}
         for whole in dict.fromkeys(wholes):
             members = _some(blocks.members(whole))
             rows = sample.rows[members]
             assert sample.ages is not None
-            with suppress(InputError):  # too few results or ages for a curve
+            try:
                 curves[blocks.name(whole)] = intervals.estimate_by_age(
                     self.analyte.values[rows],
                     sample.ages[members].astype(float),
                     censoring=self.analyte.censoring[rows],
                     detection_limit=self.detection_limit,
                 )
+            except InputError as error:
+                curves[blocks.name(whole)] = str(error)
         return curves
 
 

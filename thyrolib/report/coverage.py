@@ -17,9 +17,9 @@ from thyrolib.censoring import ABOVE, BELOW, Results
 from thyrolib.intervals import IntervalFit
 from thyrolib.intervals.core.frequency import Counts, Floats
 
-# Two equal groups share 5% between them, so the upper bound must lie under that, and a limit that
-# flags almost nobody must count too. The lower bound is Lahti's.
-MOST_BEYOND, LEAST_BEYOND = 0.045, 0.009
+# Two equal groups have only 5% beyond a limit between them, however far apart they lie. So a limit
+# that is half an SD too far out for a group must count too.
+MOST_BEYOND, LEAST_BEYOND = 0.05, 0.007
 FALSE_ALARMS = 0.01  # among all the comparisons of one check
 FEWEST_TO_CHECK = 20
 

@@ -116,7 +116,7 @@ class AnalyteResult:
     differences
         How the limits differ between the levels of ``Settings.by``, such as two analysers.
     age_curves
-        The limits as curves of age, by group, for a test that is split by age.
+        If they were asked for, each group's limits as a curve of age, or why it has none.
     """
 
     name: str
@@ -130,7 +130,7 @@ class AnalyteResult:
     code: str = ""
     drift: Drift | None = None
     differences: tuple[Difference, ...] = ()
-    age_curves: dict[str, AgeCurve] = field(default_factory=dict)
+    age_curves: dict[str, AgeCurve | str] = field(default_factory=dict)
 
     @property
     def fitted(self) -> bool:

@@ -107,9 +107,12 @@ def select(export: Export, settings: Settings) -> Selection:
     if (settings.since or settings.until) and "date" not in people:
         raise InputError("since and until need a column of dates. Name it with columns (--column).")
     chosen_ages = settings.min_age not in (0, Settings.min_age) or settings.max_age is not None
-    if "age" not in people and (chosen_ages or tuple(settings.age_bands) != ages.AGE_BANDS):
+    if "age" not in people and (
+        chosen_ages or settings.age_curve or tuple(settings.age_bands) != ages.AGE_BANDS
+    ):
         raise InputError(
-            "min_age, max_age and age_bands need ages. Name their column with columns (--column)."
+            "min_age, max_age, age_bands and age_curve need ages. Name their column with "
+            "columns (--column)."
         )
     starts = settings.band_starts if "age" in people else (settings.min_age,)
     if "age" in people:

@@ -42,6 +42,8 @@ class Settings:
     age_bands
         The age at which each band starts: whole years, or texts such as "7d", "6w", "1m" and "1y".
         A band always starts at 18.
+    age_curve
+        Also give each test's limits as a smooth curve of age, as ``by="age"`` does.
     since, until
         The first and last day to keep, such as "2024-03-31".
     keep_repeats, keep_pregnant
@@ -61,6 +63,7 @@ class Settings:
     min_age: int = ADULT
     max_age: int | None = None
     age_bands: Sequence[int | str] = AGE_BANDS
+    age_curve: bool = False
     since: str | None = None
     until: str | None = None
     keep_repeats: bool = False
@@ -85,7 +88,7 @@ class Settings:
             given = getattr(self, name)
             by_test = isinstance(given, Mapping) and all(isinstance(key, str) for key in given)
             self._require(name, by_test, "a dictionary with the name of a test for each key")
-        for name in ("keep_repeats", "keep_pregnant"):
+        for name in ("age_curve", "keep_repeats", "keep_pregnant"):
             self._require(name, getattr(self, name) in (True, False), "True or False")
         seed_sequence(self.seed)
         self._check_ages()
