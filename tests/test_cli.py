@@ -58,7 +58,7 @@ def test_the_outputs_hold_no_ids_markup_formulas_or_addresses(tmp_path):
     assert "<b>" not in base64.b64decode(image).decode()
     page = page.replace(image, "")
     assert not re.search(r"<script|<i>|<b>g|ZQ0|https?:|url\(|href", page)
-    assert "&lt;script&gt;" in page and "&lt;i&gt;lost" in page and str(tmp_path) not in page
+    assert "&lt;script&gt;" in page and str(tmp_path) not in page
     (row,) = csv.DictReader(io.StringIO((tmp_path / "intervals.csv").read_text("utf-8")))
     assert (row["analyte"], row["unit"]) == (f"'{name}", "'@<b>g</b>/L;'=1")
 

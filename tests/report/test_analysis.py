@@ -147,7 +147,7 @@ def test_verdicts_and_flagged_shares(analyse):
     assert everyone["flagged_new"] == pytest.approx(1 - values.between(*printed).mean())
 
 
-@pytest.mark.parametrize("interval", ["12", "22-12", "12-22 mg/L", "200-1,100", "1-2-3"])
+@pytest.mark.parametrize("interval", ["12", "22-12", "12-22 IU/L", "200-1,100", "1-2-3"])
 def test_a_doubtful_interval_in_use_stops(analyse, interval):
     with pytest.raises(InputError, match="--in-use"):
         analyse(routine(20), in_use={"FT4": interval})

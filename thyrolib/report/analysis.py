@@ -16,6 +16,7 @@ from thyrolib.intervals import AgeCurve, IntervalFit
 from thyrolib.intervals.verification import Pair, flagged
 from thyrolib.parallel import run_tasks
 from thyrolib.reading import Analyte, Export
+from thyrolib.report.audit import audit
 from thyrolib.report.differences import differences
 from thyrolib.report.drift import judge_drift
 from thyrolib.report.fitting import Panel
@@ -132,7 +133,17 @@ class _Task:
     def _doubts(self, blocks: Blocks, fitted: list[Block]) -> list[Caution]:
         if not fitted:
             return []
-        return [*blocks.fitter.cautions]
+        sample, selection = blocks.sample, self.selection
+        groups = [(sample.rows[blocks.members(b)], fit) for b in fitted if (fit := blocks.fit(b))]
+        unread = audit(
+            selection.export,
+            self.analyte,
+            groups,
+            eligible=sample.eligible,
+            settled=[factor.heading for factor in selection.factors],
+            fit=blocks.fitter.fit,
+        )
+        return [*blocks.fitter.cautions, *unread]
 
     def _result(self, blocks: Blocks, block: Block, decided: bool) -> GroupResult:
         group = blocks.group(block)

@@ -44,11 +44,6 @@ class Selection:
         return [", ".join(each) for each in product(*(f.names for f in self.factors))]
 
     @property
-    def headings(self) -> set[str]:
-        """The columns that the settings deal with."""
-        return {each.heading for each in (*self.conditions, *self.factors)} - {""}  # type: ignore[attr-defined]
-
-    @property
     def keeps_pregnant(self) -> bool:
         """Whether the pregnant are kept, as they are if the settings choose or group them."""
         chosen = [c.heading for c in self.conditions if c.option == "only"]
