@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
@@ -40,9 +40,11 @@ def says_the_same(stored: str, fresh: str) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="fail if stored outputs are stale")
-    check = parser.parse_args().check
+    parser.add_argument("chapters", nargs="*", type=Path, help="by default, all that store outputs")
+    arguments = parser.parse_args()
+    check, chosen = arguments.check, [path.resolve() for path in arguments.chapters]
     stale = False
-    for path in sorted(ROOT.glob("notebooks/*/*nhanes*.ipynb")):
+    for path in chosen or sorted(ROOT.glob("notebooks/*/*nhanes*.ipynb")):
         notebook = nbformat.read(path, as_version=4)
         stored, metadata = shown_text(notebook), dict(notebook.metadata)
         NotebookClient(notebook, timeout=600, record_timing=False).execute(cwd=path.parent)
