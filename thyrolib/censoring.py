@@ -1,5 +1,6 @@
 """Results, of which an assay reports some only as below or above a value, such as ``<0.01``."""
 
+import re
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ BELOW, MEASURED, ABOVE = -1, 0, 1
 
 _BELOW_WORDS = r"<=?|≤|less\s+than|below|under"
 _ABOVE_WORDS = r">=?|≥|(?:greater|more)\s+than|above|over"
+_QUALIFIER = re.compile(rf"(?:(?P<below>{_BELOW_WORDS})|{_ABOVE_WORDS})\s*", re.IGNORECASE)
 
 
 class Results(NamedTuple):
@@ -69,10 +71,18 @@ class Results(NamedTuple):
 
 
 def split_qualifier(texts: pd.Series) -> tuple[NDArray[np.int8], pd.Series]:
-    """Split each text into its censoring (`BELOW`, `MEASURED` or `ABOVE`) and the rest."""
-    parts = texts.str.strip().str.extract(rf"(?is)^(?:({_BELOW_WORDS})|({_ABOVE_WORDS}))?\s*(.*)$")
-    censoring = np.select([parts[0].notna(), parts[1].notna()], [BELOW, ABOVE], MEASURED)
-    return censoring.astype(np.int8), parts[2]
+    """`split_sign` for each text."""
+    split = list(map(split_sign, texts))
+    sides = np.array([side for side, _ in split], np.int8)
+    return sides, pd.Series([rest for _, rest in split], texts.index, dtype=object)
+
+
+def split_sign(text: str) -> tuple[int, str]:
+    """Split a text into its censoring (`BELOW`, `MEASURED` or `ABOVE`) and the rest."""
+    text = text.strip()
+    if not (sign := _QUALIFIER.match(text)):
+        return MEASURED, text
+    return BELOW if sign["below"] else ABOVE, text[sign.end() :]
 
 
 def _stated_sides(censoring: ArrayLike, values: NDArray[np.float64]) -> NDArray[np.int8]:

@@ -22,7 +22,7 @@ def is_shared(patients: NDArray[np.integer]) -> bool:
     # Most texts are settled by their first rows, which spares counting millions.
     return any(
         _enough(len(pd.unique(some[some >= 0])), np.count_nonzero(some < 0))
-        for some in (patients[:1000], patients)
+        for some in (patients[:100], patients[:10_000], patients)
     )
 
 

@@ -115,29 +115,42 @@ def spellings(
         yield texts, chunk.indices.to_numpy()
 
 
-class Vocabulary(dict[str, int]):
-    """Numbers texts in the order in which they are met, "" being 0."""
+class Numbering:
+    """Numbers the texts of a column's chunks in the order in which they are met, "" being 0."""
 
     def __init__(self) -> None:
-        super().__init__({"": 0})
+        self._texts, self._codes = [pa.array([""])], list[NDArray[np.uint16]]()
 
-    def codes(self, texts: pa.Array) -> NDArray[np.signedinteger]:
+    def add(self, texts: pa.Array, codes: NDArray[np.uint16]) -> None:
+        """Take the next chunk."""
         distinct = texts.dictionary_encode()
-        known = [self.setdefault(text, len(self)) for text in distinct.dictionary.to_pylist()]
-        narrowest = np.min_scalar_type(-len(self) - 1)
-        return np.array(known, narrowest)[distinct.indices.to_numpy()]
+        if len(distinct.dictionary) < len(texts):
+            codes = distinct.indices.to_numpy().astype(np.uint16).take(codes)
+        self._texts.append(distinct.dictionary)
+        self._codes.append(codes)
 
-    def categorical(self, codes: NDArray[np.signedinteger]) -> pd.Categorical:
-        return pd.Categorical.from_codes(codes, pd.Index(list(self), dtype=object), validate=False)
+    def finish(self) -> tuple[NDArray[np.signedinteger], pa.Array]:
+        """Each row's number, and the distinct texts."""
+        whole = pa.concat_arrays(self._texts).dictionary_encode()
+        numbers = whole.indices.to_numpy().astype(np.min_scalar_type(-len(whole.dictionary) - 1))
+        starts = np.cumsum(list(map(len, self._texts)))
+        rows = [numbers[at:].take(codes) for at, codes in zip(starts, self._codes, strict=False)]
+        return np.concatenate(rows), whole.dictionary
 
 
-def categories(column: Column, *, literal: bool = False) -> pd.Categorical:
-    """The column's texts, with "" for missing ones."""
-    vocabulary = Vocabulary()
-    chunks = spellings(column, literal=literal)
-    return vocabulary.categorical(
-        np.concatenate([vocabulary.codes(t).take(at) for t, at in chunks])
-    )
+def numbered(
+    column: Column, *, literal: bool = False
+) -> tuple[NDArray[np.signedinteger], pa.Array]:
+    """Each row's place among the distinct texts, and those."""
+    numbering = Numbering()
+    for texts, codes in spellings(column, literal=literal):
+        numbering.add(texts, codes)
+    return numbering.finish()
+
+
+def categorical(codes: NDArray[np.signedinteger], texts: pa.Array) -> pd.Categorical:
+    names = pd.Index(texts.to_numpy(zero_copy_only=False), dtype=object)
+    return pd.Categorical.from_codes(codes, names, validate=False)
 
 
 def tally(texts: pd.Categorical) -> dict[str, int]:

@@ -23,6 +23,7 @@ _SPECIMEN_IN_NAME = re.compile(
 _LOINC_NAME_ENDING = re.compile(r" \[\w+/volume\] in Serum or Plasma$", re.IGNORECASE)
 
 
+@lru_cache(4096)
 def label_key(name: str) -> str:
     """Like `key`, but keeping the signs that tell tests apart, as in ``NEUT%`` and ``NEUT#``."""
     return re.sub(r"[\s_,()-]|\.(?!\d)", "", unicodedata.normalize("NFKC", name).casefold())

@@ -102,7 +102,9 @@ class Table:
 
     def head(self, rows: int = cells.ROWS_SAMPLED) -> "Table":
         """The first rows, as a table."""
-        return self if rows >= len(self) else self.take(np.arange(rows))
+        if rows not in self._heads:
+            self._heads[rows] = self.take(np.arange(min(rows, len(self))))
+        return self._heads[rows]
 
     def take(self, rows: NDArray[np.integer], columns: Sequence[str] = ()) -> "Table":
         """These rows, which must be in rising order, of some or all columns.
@@ -114,14 +116,12 @@ class Table:
         }
         return replace(self, contents=replace(self.contents, columns=taken))
 
-    def factorised(self, column: str) -> tuple[NDArray[np.int32], pa.Array]:
+    def factorised(self, column: str) -> tuple[NDArray[np.signedinteger], pa.Array]:
         """Each row's place among the distinct texts, and those. It suits even a column of ids.
 
         :meta private:
         """
-        chunks = [texts.take(codes) for texts, codes in cells.spellings(self._held(column))]
-        encoded = pa.concat_arrays(chunks).dictionary_encode()
-        return encoded.indices.to_numpy(), encoded.dictionary
+        return cells.numbered(self._held(column))
 
     def few_texts(self, column: str, most: int) -> list[str]:
         """The distinct texts of a column, or none if there are more than ``most``.
@@ -253,7 +253,7 @@ class Table:
 
         ``NA``, ``NULL`` and their like count as empty unless ``literal``: Na is also sodium.
         """
-        return cells.categories(self._held(column), literal=literal)
+        return cells.categorical(*cells.numbered(self._held(column), literal=literal))
 
     def shown(self, column: str) -> dict[str, int]:
         """The texts of a column that enough patients share to be printed, with their row counts."""
@@ -286,6 +286,10 @@ class Table:
 
     def _held(self, column: str) -> pa.ChunkedArray:
         return self.contents.columns[self.column(column)]
+
+    @cached_property
+    def _heads(self) -> dict[int, "Table"]:
+        return {}
 
     @cached_property
     def _marks(self) -> set[str]:

@@ -17,6 +17,7 @@ from thyrolib.reading.export.column import ResultColumn
 from thyrolib.reading.export.conversion import to_one_unit
 from thyrolib.reading.export.identity import UNNAMED, Identity, Rows
 from thyrolib.reading.export.meanings import Meanings
+from thyrolib.reading.export.naming import NamedTests
 from thyrolib.reading.export.placeholders import placeholders
 from thyrolib.reading.values.numbers import UNROUNDED
 from thyrolib.units import split_unit
@@ -84,16 +85,10 @@ class Analyte(Identity):
 
 
 def make_analyte(
-    name: str,
-    identity: Identity,
-    rows: Rows,
-    column: ResultColumn,
-    *,
-    wanted_unit: str,
-    means: Meanings,
-    rare: bool,
+    identity: Identity, tests: NamedTests, column: ResultColumn, wanted_unit: str, means: Meanings
 ) -> Analyte:
     """Take one test's rows from a column of results, and bring them to one unit."""
+    rows = tests.rows[identity]
     cells, patients = column.cells.take(rows), column.patients[rows]
     values, left = cells.values, Exclusions(len(patients))
     results = Results(values, cells.censoring)
@@ -129,7 +124,7 @@ def make_analyte(
     if identity.test == UNNAMED:
         problem = "These rows name no test, so they may be of several. Fill in their names."
     return Analyte(
-        name=name,
+        name=tests.labels[identity],
         **vars(identity),
         unit=conversion.unit,
         rows=rows,
@@ -141,7 +136,7 @@ def make_analyte(
         notes=conversion.notes,
         converted=conversion.converted,
         problem=problem,
-        rare=rare or conversion.rare_unit,
+        rare=identity in tests.rare or conversion.rare_unit,
         _decimals=cells.decimals,
         _factors=conversion.factors,
     )

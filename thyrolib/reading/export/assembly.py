@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
@@ -13,14 +14,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from thyrolib import privacy
 from thyrolib.errors import InputError
+from thyrolib.parallel import progress
 from thyrolib.reading import names
 from thyrolib.reading.export import grouping, layout, status, wide
 from thyrolib.reading.export.analyte import make_analyte
 from thyrolib.reading.export.column import read_results
-from thyrolib.reading.export.identity import Identity
 from thyrolib.reading.export.meanings import Meanings
+from thyrolib.reading.export.naming import NamedTests
 from thyrolib.reading.export.result import Export
 from thyrolib.reading.table import Table, read_table
 
@@ -80,72 +81,63 @@ def read_export(
     roles = layout.roles_in_use(table, stated)
     table = replace(table, patient_column=roles.get("patient", ""))
     _refuse_idle_options(roles, options)
-    meanings = Meanings(means or {})
+    meanings, source = Meanings(means or {}), Path(path).expanduser().absolute()
     listed = grouping.read_catalogue(catalogue, encoding) if catalogue else {}
-    ignored: dict[str, str] = {}
-    if layout.is_long(roles):
-        layout.refuse_panels(table.head(), roles, stated)
-        blocks = {roles["value"]: grouping.long_tests(table, roles, listed)}
-    else:
-        headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
-        blocks = grouping.wide_tests(table, headings, roles)
-    people = _people(table, roles, sex_codes, pregnant_codes)
-    for old in rename:
-        if not any(identity.is_called(old) for found in blocks.values() for identity, _ in found):
-            raise InputError(f"rename (--rename) names {old!r}, but there is no such test.")
-    groups = {h: grouping.merge_spellings(found, rename) for h, found in blocks.items()}
-    del blocks
-    every_test = {identity: rows for found in groups.values() for identity, rows in found.items()}
-    public = [*tests, *rename.values(), *table.columns, *listed, *chain(*listed.values())]
-    rare = grouping.rare_tests(every_test, table.patients, public)
-    labels = grouping.unique_labels(list(every_test))
-    labels |= grouping.unique_labels([identity for identity in every_test if identity not in rare])
-
-    def named(identity: Identity, among: Iterable[str]) -> list[str]:
-        return [name for name in among if identity.is_called(name) or labels[identity] == name]
-
-    for option, given in (("tests (--test)", tests), ("units (--unit)", units)):
-        for name in given:
-            if not any(named(identity, [name]) for identity in every_test):
-                shown = [labels[identity] for identity in every_test if identity not in rare]
-                choices = privacy.quoted(sorted(labels.values()), shown, 20)
-                raise InputError(f"{option} names {name!r}, but the tests are {choices}.")
-
-    chosen = {h: [i for i in found if not tests or named(i, tests)] for h, found in groups.items()}
-    chosen = {heading: identities for heading, identities in chosen.items() if identities}
-    taken = {*groups, *(heading for role, heading in roles.items() if role != "status")}
-    taken.update(*(layout.columns_beside(table, heading, roles).values() for heading in chosen))
-    unused = tuple(heading for heading in table.columns if heading not in taken)
-    void, statuses = status.void_rows(
-        table, roles, stated, wide.about_every_test(unused, list(groups))
-    )
+    # NumPy and Arrow let go of the interpreter, so a second core can share the work.
+    with ThreadPoolExecutor(1) as helper:
+        sha256 = helper.submit(_sha256, source)
+        people = helper.submit(_people, table, roles.copy(), sex_codes, pregnant_codes)
+        ignored: dict[str, str] = {}
+        if layout.is_long(roles):
+            layout.refuse_panels(table.head(), roles, stated)
+            blocks = {roles["value"]: grouping.long_tests(table, roles, listed)}
+        else:
+            headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
+            blocks = grouping.wide_tests(table, headings, roles)
+        public = [*tests, *table.columns, *listed, *chain(*listed.values())]
+        found = NamedTests(blocks, rename, table.patients, public)
+        del blocks
+        found.require("tests (--test)", tests)
+        found.require("units (--unit)", units)
+        chosen = {
+            heading: wanted
+            for heading, under in found.by_heading.items()
+            if (wanted := [test for test in under if not tests or found.naming(test, tests)])
+        }
+        taken = {*found.by_heading, *(name for role, name in roles.items() if role != "status")}
+        taken.update(*(layout.columns_beside(table, name, roles).values() for name in chosen))
+        unused = tuple(heading for heading in table.columns if heading not in taken)
+        general = wide.about_every_test(unused, list(found.by_heading))
+        void, statuses = status.void_rows(table, roles, stated, general)
+        analytes = []
+        for heading in progress(chosen, desc="Reading tests"):
+            column = read_results(table, heading, roles, stated, meanings, void)
+            for test in chosen[heading]:
+                unit = next((units[name] for name in found.naming(test, units)), "")
+                analytes.append(make_analyte(test, found, column, unit, meanings))
+    meanings.require_used()
+    pa.default_memory_pool().release_unused()
+    place = {test: index for index, test in enumerate(names.TESTS)}
+    analytes.sort(key=lambda a: (place.get(a.test, len(place)), a.name.casefold()))
     roles.pop("status", None)
     roles |= {"status" + f" {n}" * (n > 1): heading for n, heading in enumerate(statuses, 1)}
-
-    analytes = []
-    for heading, identities in chosen.items():
-        column = read_results(table, heading, roles, stated, meanings, void)
-        analytes += [
-            make_analyte(
-                labels[identity],
-                identity,
-                every_test[identity],
-                column,
-                wanted_unit=next((units[name] for name in named(identity, units)), ""),
-                means=meanings,
-                rare=identity in rare,
-            )
-            for identity in identities
-        ]
-    meanings.require_used()
-    place = {test: index for index, test in enumerate(names.TESTS)}
-    pa.default_memory_pool().release_unused()
-    analytes.sort(key=lambda a: (place.get(a.test, len(place)), a.name.casefold()))
-    source = Path(path).expanduser().absolute()
-    with source.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     ignored = {heading: reason for heading, reason in ignored.items() if heading not in statuses}
-    return Export(source, sha256, people, tuple(analytes), roles, ignored, options, table, unused)
+    return Export(
+        source,
+        sha256.result(),
+        people.result(),
+        tuple(analytes),
+        roles,
+        ignored,
+        options,
+        table,
+        unused,
+    )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _refuse_idle_options(roles: dict[str, str], options: dict[str, Any]) -> None:

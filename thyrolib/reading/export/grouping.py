@@ -1,23 +1,19 @@
-"""Which rows belong to one test, and what to call it."""
+"""Which rows have the same test name, code and specimen."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import astuple, replace
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from thyrolib import privacy
 from thyrolib.errors import InputError
 from thyrolib.reading import names
 from thyrolib.reading.export.identity import UNNAMED, Identity, Rows
 from thyrolib.reading.files.formats import is_text
 from thyrolib.reading.table import Table, read_table
 from thyrolib.spelling import examples
-from thyrolib.units import split_unit, unit_key
+from thyrolib.units import split_unit
 
 MOST_TESTS = 5000
 
@@ -52,57 +48,6 @@ def wide_tests(
         ]
         for heading in headings
     }
-
-
-def rare_tests(
-    tests: Mapping[Identity, Rows], patients: NDArray[np.int32], public: list[str]
-) -> set[Identity]:
-    """Those with a name, code or specimen from a cell whose text too few patients share.
-
-    ``public`` are the texts that come from elsewhere: headings, options and the catalogue.
-    """
-    known = [*public, *names.TESTS, *names.coded_tests("itemid"), *names.SPECIMENS, UNNAMED, ""]
-    known += [split_unit(names.unnumbered(text))[0] for text in public]
-    for test, rows in tests.items():
-        if privacy.is_shared(patients[rows]):
-            known += astuple(test)
-    keys = set(map(names.label_key, known))
-    return {test for test in tests if not keys.issuperset(map(names.label_key, astuple(test)))}
-
-
-def merge_spellings(
-    found: list[tuple[Identity, Rows]], rename: Mapping[str, str]
-) -> dict[Identity, Rows]:
-    """Join spellings of one test, under the commonest. Codes and specimens keep tests apart."""
-    same = defaultdict(list)
-    for identity, rows in found:
-        test = next((new for old, new in rename.items() if identity.is_called(old)), identity.test)
-        identity = replace(identity, test=names.known_test(test) or test)
-        unit = unit_key(split_unit(identity.heading)[1])
-        key = names.analyte_key(test), identity.code.casefold(), identity.specimen.casefold(), unit
-        same[key].append((identity, rows))
-    merged: dict[Identity, Rows] = {}
-    for parts in same.values():
-        if len(parts) > 1:
-            identity = max(parts, key=lambda part: (np.asarray(part[1]).size, part[0].test))[0]
-            parts = [(identity, np.sort(np.concatenate([np.asarray(rows) for _, rows in parts])))]
-        merged.update(parts)
-    return merged
-
-
-def unique_labels(identities: list[Identity]) -> dict[Identity, str]:
-    """Each test's name, followed by whatever tells it from others of that name."""
-    namesakes = defaultdict(list)
-    for identity in identities:
-        namesakes[names.analyte_key(identity.test)].append(identity)
-    labels = {}
-    for group in namesakes.values():
-        fields = ("code", "specimen", "heading")
-        telling = [f for f in fields if len({getattr(i, f) for i in group}) > 1]
-        for identity in group:
-            details = ", ".join(getattr(identity, f) or f"no {f}" for f in telling)
-            labels[identity] = f"{identity.test} [{details}]" if details else identity.test
-    return labels
 
 
 def _split(

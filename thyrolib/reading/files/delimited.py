@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -30,6 +31,8 @@ from thyrolib.reading.files.parser import as_rows, parse, split_rows
 from thyrolib.reading.files.text import TextFile
 from thyrolib.units import is_unit
 
+_BATCHES_AHEAD = 4
+
 
 @dataclass(frozen=True)
 class _Layout:
@@ -51,7 +54,18 @@ def read_delimited(path: Path, encoding: str | None, choose: Chooser) -> Content
         wanted = list(choose(first_rows(rows, names)))
     # Totals show in the first column, and a quotation mark may be left open in any.
     chosen = list(dict.fromkeys([names[0], *(names if text.n_quotes % 2 else wanted)]))
-    batches = list(_batches(text.blocks(), layout, chosen, path.name))
+    places = {name: at for at, name in enumerate(names)}
+
+    def pack(cells: pa.RecordBatch) -> pa.RecordBatch:
+        return data_rows({name: packed(cells[places[name]]) for name in chosen}, layout.header)
+
+    # Arrow lets go of the interpreter, so one batch is packed while the next is parsed.
+    with ThreadPoolExecutor(1) as helper:
+        packing: list[Future[pa.RecordBatch]] = []
+        for cells in _batches(text.blocks(), layout, path.name):
+            packing.append(helper.submit(pack, cells))
+            packing[max(len(packing) - _BATCHES_AHEAD, 0)].result()
+    batches = [batch.result() for batch in packing]
     if text.n_quotes % 2:
         _refuse_swallowed_rows(batches, layout, path.name)
     return Contents(names, joined(batches, path))
@@ -98,9 +112,7 @@ def _is_remark(cells: list[str]) -> bool:
     return (alone and sentence) or is_summary(filled[0])
 
 
-def _batches(
-    blocks: Iterator[str], layout: _Layout, chosen: list[str], source: str
-) -> Iterator[Any]:
+def _batches(blocks: Iterator[str], layout: _Layout, source: str) -> Iterator[Any]:
     """Pad short rows only where the file's habit is to leave off empty cells at a row's end."""
 
     def uneven(line: int, length: int) -> InputError:
@@ -111,8 +123,6 @@ def _batches(
         )
 
     names, done = layout.header.names, 0
-    places = {name: at for at, name in enumerate(names)}
-    positions = {name: places[name] for name in chosen}
     first_short, n_short, writes_empty_ends = None, 0, False
     for cells, lengths in parse(blocks, layout.delimiter, layout.width):
         line, done = np.arange(done, done + len(lengths)), done + len(lengths)
@@ -134,8 +144,7 @@ def _batches(
             writes_empty_ends = len(ends) > 0 and any(_filled(c).any() for c in ends.columns)
         cells = cells if kept.all() else cells.filter(kept)
         for start in range(0, len(cells), CHUNK_ROWS):
-            some = cells.slice(start, CHUNK_ROWS)
-            yield data_rows({n: packed(some[at]) for n, at in positions.items()}, layout.header)
+            yield cells.slice(start, CHUNK_ROWS)
     if first_short and (n_short == 1 or writes_empty_ends):
         raise first_short
 

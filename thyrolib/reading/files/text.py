@@ -57,6 +57,7 @@ class TextFile:
                     unusual = block + stream.peek(_TAIL_BYTES)
         if not first:
             raise InputError(f"{path.name} is empty. Export it again.")
+        first = first[:_TAIL_BYTES]
         sample = first if b"\0" in first else unusual or first
         self._encoding = encoding or _encoding(sample, path.name)
         self.start = next(self.blocks(), "").removeprefix("\ufeff")

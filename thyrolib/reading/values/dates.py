@@ -12,7 +12,7 @@ from dateutil import parser
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, Vocabulary, matches, spellings
+from thyrolib.reading.cells import Column, Numbering, matches, spellings
 from thyrolib.spelling import plain_digits
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -35,13 +35,13 @@ def parse_dates(column: Column, name: str, *, order: str | None, day_zero: date 
     if pa.types.is_timestamp(column.type):
         local = pc.local_timestamp(column) if column.type.tz else column
         return local.to_numpy().astype("datetime64[s]")
-    days = Vocabulary()
-    day_codes, seconds = np.empty((2, len(column)), np.int32)
-    stop = 0
+    numbering, seconds, stop = Numbering(), np.empty(len(column), np.int32), 0
     for texts, codes in spellings(column):
-        rows = slice(stop, stop := stop + len(codes))
         day, second = _split(texts)
-        day_codes[rows], seconds[rows] = days.codes(day)[codes], second[codes]
+        numbering.add(day, codes)
+        seconds[stop : (stop := stop + len(codes))] = second.take(codes)
+    day_codes, distinct = numbering.finish()
+    days = distinct.to_pylist()
     counts = np.bincount(day_codes, minlength=len(days))
     written = [re.sub(r"[年月]", "-", day).removesuffix("日") for day in days]
     # A column of years would pass for days in 1965.
@@ -59,7 +59,7 @@ def parse_dates(column: Column, name: str, *, order: str | None, day_zero: date 
             "check date_order (--date-order), or name another column with columns (--column)."
         )
     times = found[day_codes]
-    times += seconds.astype("timedelta64[s]")
+    times += seconds
     return times
 
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from thyrolib.censoring import split_qualifier
+from thyrolib.censoring import split_sign
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, Vocabulary, is_numeric, matches, spellings
+from thyrolib.reading.cells import Column, Numbering, categorical, is_numeric, matches, spellings
 from thyrolib.spelling import plain_digits
 from thyrolib.units import is_unit
 from thyrolib.vocabulary import VOCABULARY, meanings
@@ -57,32 +57,34 @@ def parse_numbers(
     is_suffix: Callable[[str], object] = is_unit,
 ) -> Cells:
     """Read a column, settling ``1,435`` by the numbers around it, or else refusing to."""
-    vocabulary = Vocabulary()
-    values = np.empty(len(column))
-    censoring, kinds, decimals = (np.zeros(len(column), np.int8) for _ in range(3))
-    text_codes = np.zeros(len(column), np.int32)
     if is_numeric(column):
-        values[:] = column.to_numpy()
-        decimals = _stored_decimals(values)
+        return _stored_numbers(column)
+    numbering, values = Numbering(), np.empty(len(column))
+    censoring, kinds, decimals = (np.empty(len(column), np.int8) for _ in range(3))
     samples: dict[int, str] = {}
     stop = 0
-    for texts, codes in () if is_numeric(column) else spellings(column):
-        rows = slice(stop, stop := stop + len(codes))
+    for texts, codes in spellings(column):
+        rows, at = slice(stop, stop := stop + len(codes)), codes.astype(np.intp)
         number, side, kind, rest, places = _parse(texts, is_suffix)
-        decimals[rows] = places[codes]
-        values[rows], censoring[rows], kinds[rows] = number[codes], side[codes], kind[codes]
-        text_codes[rows] = vocabulary.codes(rest)[codes]
+        values[rows], censoring[rows], kinds[rows] = number[at], side[at], kind[at]
+        decimals[rows] = places[at]
+        numbering.add(rest, codes)
         for found in set(np.flatnonzero(np.bincount(kind))) - set(samples):
             if (holds := kinds[rows] == found).any():
                 samples[found] = f"row {rows.start + holds.argmax() + 1:,} of the data"
-    if (infinite := np.isinf(values)).any():
-        values[infinite], text_codes[infinite] = np.nan, vocabulary.codes(pa.array(["inf"]))
     has_hundreds = bool(((values >= 100) & (kinds == _SILENT)).any())
     mark = _decimal_mark(name, samples, decimal, has_hundreds, marks_elsewhere)
     thousands = kinds == _UNSURE[_OTHER_MARK[mark]]
     values[thousands] = np.rint(values[thousands] * 1000)
     decimals[thousands] = 0
-    return Cells(values, censoring, vocabulary.categorical(text_codes), decimals)
+    return Cells(values, censoring, categorical(*numbering.finish()), decimals)
+
+
+def _stored_numbers(column: Column) -> Cells:
+    values = column.to_numpy().astype(float)
+    values[infinite := np.isinf(values)] = np.nan
+    texts = categorical(infinite.astype(np.int8), pa.array(["", "inf"]))
+    return Cells(values, np.zeros(len(values), np.int8), texts, _stored_decimals(values))
 
 
 def _stored_decimals(values: NDArray[np.float64]) -> NDArray[np.int8]:
@@ -151,27 +153,28 @@ def _parse(
     rest = pa.repeat("", len(texts))
     if (odd := ~matches(texts, _PLAIN)).any():
         whole = [_tidied(text) for text in texts.filter(odd).to_pylist()]
-        sides[odd], unsigned = split_qualifier(pd.Series(whole, dtype=object))
-        found = [
-            _undecorated(text, is_suffix, censored=bool(side))
-            for text, side in zip(unsigned, sides[odd], strict=True)
-        ]
+        signed = list(map(split_sign, whole))
+        sides[odd] = [side for side, _ in signed]
+        found = [_undecorated(text, is_suffix, censored=bool(side)) for side, text in signed]
         digits = [entry[0] if entry else "nan" for entry in found]
         others = [entry[1] if entry else text for entry, text in zip(found, whole, strict=True)]
         kinds[odd] = [entry[2] if entry else _SILENT for entry in found]
         texts = pc.replace_with_mask(texts, odd, pa.array(digits))
         rest = pc.replace_with_mask(rest, odd, pa.array(others))
-    unsure = matches(texts, _COULD_BE_THOUSANDS)
-    exponent = pc.find_substring(pc.ascii_lower(texts), "e").to_numpy() >= 0
-    undecided = (kinds == _SILENT) & ~exponent
-    for mark in ".,":
-        marked = undecided & (pc.find_substring(texts, mark).to_numpy() >= 0)
-        kinds[marked] = np.where(unsure[marked], _UNSURE[mark], _SURE[mark])
-    texts = pc.replace_substring(texts, ",", ".")
+    commas, points = (pc.find_substring(texts, mark).to_numpy() for mark in ",.")
+    has_comma, mark_at = commas >= 0, np.maximum(commas, points)
+    if has_comma.any():
+        texts = pc.replace_substring(texts, ",", ".")
     numbers = texts.cast(pa.float64()).to_numpy()
-    point = pc.find_substring(texts, ".").to_numpy()
-    decimals = np.where(point < 0, 0, pc.binary_length(texts).to_numpy() - point - 1)
-    decimals[exponent] = _stored_decimals(numbers[exponent])
+    numbers = np.where(np.isinf(numbers), np.nan, numbers)
+    decimals = np.where(mark_at < 0, 0, pc.binary_length(texts).to_numpy() - mark_at - 1)
+    if (exponent := pc.find_substring(pc.ascii_lower(texts), "e").to_numpy() >= 0).any():
+        decimals[exponent] = _stored_decimals(numbers[exponent])
+    marked = (kinds == _SILENT) & ~exponent & (mark_at >= 0)
+    unsure = marked & (decimals == 3)
+    unsure[unsure] = matches(texts.filter(unsure), _COULD_BE_THOUSANDS)
+    for mark, holds in ((".", marked & ~has_comma), (",", marked & has_comma)):
+        kinds[holds] = np.where(unsure[holds], _UNSURE[mark], _SURE[mark])
     sides[np.isnan(numbers)] = 0
     return numbers, sides, kinds, rest, np.minimum(decimals, UNROUNDED).astype(np.int8)
 
