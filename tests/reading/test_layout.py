@@ -143,3 +143,24 @@ def test_hashed_ids_in_parquet(tmp_path):
     frame.to_parquet(tmp_path / "a.parquet")
     first, second, third, none = read_export(tmp_path / "a.parquet").people["patient"]
     assert first == third != second and none == -1
+
+
+def test_survey_weights_are_no_tests_and_a_gap_makes_no_long_export(tmp_path):
+    rng = np.random.default_rng(0)
+    group = rng.integers(1, 5, 600).astype(object)
+    frame = pd.DataFrame(
+        {
+            "Marker": (rng.normal(size=600) + 5 + group).astype(float).round(2),
+            "ryhmä": [None, *group[1:]],
+            "WTSA2YR": rng.lognormal(0, 1, 600),
+            "paino": rng.lognormal(10, 1, 600),
+        }
+    )
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    assert list(summary(read_export(tmp_path / "a.csv"))) == ["Marker"]
+
+
+def test_tests_named_by_numbers_under_foreign_headings_are_not_pooled(save):
+    rows = "".join(f"1,{135 + i / 4}\n2,{3 + i / 20}\n" for i in range(40))
+    with pytest.raises(InputError, match="several tests, told apart by 'numero'"):
+        read_export(save(f"numero,tulos\n{rows}"))

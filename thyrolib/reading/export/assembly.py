@@ -106,11 +106,14 @@ def read_export(
         }
         taken = {*found.by_heading, *(name for role, name in roles.items() if role != "status")}
         taken.update(*(layout.columns_beside(table, name, roles).values() for name in chosen))
-        unused = tuple(heading for heading in table.columns if heading not in taken)
-        general = wide.about_every_test(unused, list(found.by_heading))
-        void, statuses = status.void_rows(table, roles, stated, general)
+        free = [heading for heading in table.columns if heading not in taken]
+        unused = wide.tests_named(free, [] if "value" in roles else list(found.by_heading))
+        statuses = status.void_rows(table, roles, stated, free)
         analytes = []
         for heading in progress(chosen, desc="Reading tests"):
+            void = np.zeros(len(table), bool)
+            for name, rows in statuses.items():
+                void |= rows & (unused[name] in ("", heading))
             column = read_results(table, heading, roles, stated, meanings, void)
             for test in chosen[heading]:
                 unit = next((units[name] for name in found.naming(test, units)), "")

@@ -41,7 +41,8 @@ class Export:
     table
         Every column of the file, row for row with ``people``.
     unused
-        The columns that are neither tests nor fully accounted for by a role.
+        The columns that are neither tests nor fully accounted for by a role, each with the heading
+        of the one test that it is about, or "".
     """
 
     path: Path
@@ -52,7 +53,7 @@ class Export:
     ignored: dict[str, str]
     options: dict[str, Any]
     table: Table
-    unused: tuple[str, ...]
+    unused: dict[str, str]
 
     def __getitem__(self, name: str) -> Analyte:
         """The one test with this name, code or heading."""

@@ -17,9 +17,9 @@ _KIND_OF = meanings(VOCABULARY["statuses"])
 
 def void_rows(
     table: Table, roles: dict[str, str], stated: Mapping[str, str | None], free: list[str]
-) -> tuple[NDArray[np.bool_], list[str]]:
-    """The rows with a void status in the column named or any of ``free``, and those columns."""
-    void, found = np.zeros(len(table), bool), []
+) -> dict[str, NDArray[np.bool_]]:
+    """By column, the rows with a void status: in the one named, or else in any of ``free``."""
+    found = {}
     if "status" in stated:
         free = [roles["status"]] if "status" in roles else []
     for heading in free:
@@ -29,11 +29,10 @@ def void_rows(
         lettered = headed and all(kinds.values()) and "f" in map(key, kinds)
         voiding = ("void", "void_letters") if lettered else ("void",)
         if texts := [text for text, kind in kinds.items() if kind in voiding]:
-            void |= np.asarray(table.categories(heading).isin(texts))
-            found.append(heading)
+            found[heading] = np.asarray(table.categories(heading).isin(texts))
         elif "status" in stated and not (lettered or "valid" in kinds.values()):
             raise InputError(
                 f"columns (--column) names {heading!r} as the status, but it holds no known one. "
                 f'Leave out the void results with exclude (--exclude "{heading}=VALUE").'
             )
-    return void, found
+    return found

@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from thyrolib.columns import OLDEST_AGE
 from thyrolib.errors import InputError
 from thyrolib.reading import names
 from thyrolib.reading.cells import tally
@@ -81,12 +79,14 @@ def _place_units(
         roles.setdefault("unit", other)
 
 
-def about_every_test(headings: Sequence[str], tests: list[str]) -> list[str]:
-    """The headings that name no test, as ``FT4 status`` does."""
-    if len(tests) == 1:
-        return list(headings)
-    named = [set(names.words(names.without_result(split_unit(test)[0]))) for test in tests]
-    return [h for h in headings if not any(map(set(names.words(h)).issuperset, named))]
+def tests_named(headings: Sequence[str], tests: list[str]) -> dict[str, str]:
+    """For each heading, the test that it is about, as ``FT4 status`` is, or "" for all."""
+    named = {t: set(names.words(names.without_result(split_unit(t)[0]))) for t in tests}
+    longest_first = sorted(tests, key=lambda test: -len(named[test]))
+    return {
+        heading: next((t for t in longest_first if named[t] <= set(names.words(heading))), "")
+        for heading in headings
+    }
 
 
 def _refuse_hidden_tests(sample: Table, heading: str, others: Sequence[str]) -> None:
@@ -146,28 +146,21 @@ def _why_not_a_test(sample: Table, heading: str) -> str:
         return "text" if cells.texts.codes.any() else "empty"
     if cells.censoring.any() or cells.texts.codes[read].any():
         return ""
-    if (numbers % 1 == 0).all():
-        return _why_not_results(numbers)
-    # No assay gives thousands to several decimals.
-    return (
-        "survey weights"
-        if np.median(numbers) > 1000 and np.median(cells.decimals[read]) > 1
-        else ""
-    )
-
-
-def _why_not_results(numbers: NDArray[np.float64]) -> str:
-    """Whole numbers with no unit are results only if they have a peak."""
-    distinct = len(np.unique(numbers))
-    if distinct < min(_FEWEST_DISTINCT_RESULTS, len(numbers) / 5):
-        return "a few codes"
-    low, lower, middle, upper, top, high = np.quantile(numbers, [0, 0.25, 0.5, 0.75, 0.99, 1])
-    varied = distinct > len(numbers) * (0.1 if middle >= 10_000 else 0.98)
-    even = upper - lower > 0.42 * (high - low)
-    if distinct > 100 and varied:
-        return "serial numbers"
+    bottom, lower, middle, upper, top = np.quantile(numbers, [0.01, 0.25, 0.5, 0.75, 0.99])
     # Ages spread over decades and then end, where results have a long tail.
-    ends = upper - lower >= 15 and top - middle < 2.2 * (upper - lower)
-    if len(numbers) > 100 and low >= 0 and top < OLDEST_AGE - 15 and ends:
+    decades = upper - lower >= 15 and top - middle < 2 * (upper - lower)
+    if len(numbers) > 100 and decades and 0 <= bottom <= 30 and top < 105:
         return "perhaps ages"
-    return "serial numbers" if even and len(numbers) > 100 else ""
+    if (numbers % 1 != 0).any():
+        # No assay gives thousands to several decimals.
+        return "survey weights" if middle > 1000 and np.median(cells.decimals[read]) > 1 else ""
+    counts = np.unique(numbers, return_counts=True)[1]
+    if len(counts) < min(_FEWEST_DISTINCT_RESULTS, len(numbers) / 5):
+        return "a few codes"
+    # Results have a peak. Ids are all different, or long, or spread evenly.
+    varied = len(counts) > len(numbers) * (0.1 if middle >= 10_000 else 0.98)
+    even = upper - lower > 0.42 * np.ptp(numbers)
+    if len(counts) > 100 and (varied or even):
+        return "serial numbers"
+    flat = even and counts.mean() > 10 and counts.max() < 1.6 * counts.mean()
+    return "a few codes" if flat else ""

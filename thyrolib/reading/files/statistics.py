@@ -79,23 +79,24 @@ def read_statistics(path: Path, encoding: str | None, choose: Chooser) -> Conten
 def _column(values: pd.Series, about: Any, clocks: dict[str, tuple[str, str, float]]) -> Column:
     name = values.name
     labels = about.variable_value_labels.get(name, {})
-    letters, ranges = about.missing_user_values.get(name, ()), about.missing_ranges.get(name, ())
-    single = about.readstat_variable_types[name] == "float"
+    ranges, stored_as = about.missing_ranges.get(name, ()), about.readstat_variable_types[name]
     shown_as = about.original_variable_types.get(name) or ""
     clock = next((clock for family, clock in clocks.items() if re.match(family, shown_as)), None)
 
     def text(cell: Any) -> str:
         if cell in labels:
             return str(labels[cell])
-        if pd.isna(cell) or cell in letters or any(r["lo"] <= cell <= r["hi"] for r in ranges):
+        if pd.isna(cell) or any(r["lo"] <= cell <= r["hi"] for r in ranges):
             return ""
         if isinstance(cell, str):
-            return cell
+            return cell if stored_as == "string" else ""  # a missing-value code such as .a
         if clock and abs(cell) < 1e15:
             start, unit, size = clock
             time = np.datetime64(start, unit) + np.timedelta64(int(cell * size // 1), unit)
             return str(time.astype("datetime64[s]")).removesuffix("T00:00:00").replace("T", " ")
-        return cell_text(float(str(np.float32(cell))) if single else cell)  # 1.1, not 1.10000002
+        if stored_as == "float":
+            return cell_text(float(str(np.float32(cell))))  # 1.1, not 1.10000002
+        return cell_text(cell)
 
     codes, distinct = values.factorize(use_na_sentinel=False)
     return chunked(pa.array(map(text, distinct.tolist()), pa.string()).take(codes))

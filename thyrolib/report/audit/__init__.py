@@ -39,7 +39,11 @@ def audit(
         return []
     eligible = np.ones(len(analyte.values), bool) if eligible is None else eligible
     skipped = set(map(export.table.column, settled))
-    columns = [heading for heading in export.unused if heading not in skipped]
+    columns = [
+        heading
+        for heading, test in export.unused.items()
+        if test in ("", analyte.heading) and heading not in skipped
+    ]
     signs = lost_signs(export, analyte, groups, columns)
     columns = [heading for heading in columns if heading not in signs]
     return [

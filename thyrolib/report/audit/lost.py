@@ -16,7 +16,7 @@ from thyrolib.reading.cells import tally
 from thyrolib.reading.export.layout import is_long
 from thyrolib.reading.export.meanings import EMPTY
 from thyrolib.report.audit.levels import FEWEST_ROWS, Positions, file_rows, levels_of, sampled
-from thyrolib.report.audit.shape import ends_abruptly, unrounded
+from thyrolib.report.audit.shape import CUT, beyond_chance, crowding, unrounded
 from thyrolib.spelling import plain_digits
 from thyrolib.vocabulary import VOCABULARY, entries
 
@@ -130,8 +130,9 @@ def _cut_off(analyte: Analyte, measured: Positions, *, strictly: bool) -> str:
     rows = sampled(measured)
     values, censoring = analyte.values[rows], analyte.censoring[rows]
     scores = np.log(unrounded(values, analyte.steps[rows]) + 1e-300)
+    most = CUT if strictly else beyond_chance(len(rows))
     for side, end in ((BELOW, "low"), (ABOVE, "high")):
-        if np.mean(censoring == side) < 0.005 and ends_abruptly(scores, side, strictly=strictly):
+        if np.mean(censoring == side) < 0.005 and crowding(scores, side) < most:
             return f"The other results stop abruptly at the {end} end, so these may lie beyond it"
     return ""
 

@@ -5,15 +5,21 @@ from numpy.typing import NDArray
 
 from thyrolib.censoring import ABOVE
 
-# A normal tail gives 0.57, and one that has lost its outer 5% gives 0.22.
-_CLIFF = 0.28
+# The outer twentieth's width against the rest of its half: for a normal tail, with its standard
+# error in one result, and for tails that have lost a few per cent and a good part.
+_NORMAL, _ERROR = 0.57, 2.9
+CLIPPED, CUT = 0.28, 0.15
 
 
-def ends_abruptly(scores: NDArray[np.float64], side: int, *, strictly: bool = False) -> bool:
-    """Whether the outermost twentieth is crowded together, compared with the rest of its half."""
-    inward = -scores if side == ABOVE else scores
-    edge, near, middle = np.quantile(inward, [0.005, 0.05, 0.5])
-    return bool(near - edge < _CLIFF * (0.7 if strictly else 1) * (middle - near))
+def crowding(scores: NDArray[np.float64], side: int) -> float:
+    """The width of the outermost twentieth, as a share of the rest of its half."""
+    edge, near, middle = np.quantile(-scores if side == ABOVE else scores, [0.005, 0.05, 0.5])
+    return float((near - edge) / (middle - near)) if middle > near else np.inf
+
+
+def beyond_chance(n: int) -> float:
+    """The `crowding` under which so many results surely stop at an edge."""
+    return float(np.clip(_NORMAL - 3.5 * _ERROR / np.sqrt(n), CUT, CLIPPED))
 
 
 def unrounded(values: NDArray[np.float64], steps: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -26,7 +26,7 @@ from thyrolib.report.audit.levels import (
     levels_of,
     sampled,
 )
-from thyrolib.report.audit.shape import ends_abruptly, unrounded
+from thyrolib.report.audit.shape import CLIPPED, beyond_chance, crowding, unrounded
 from thyrolib.report.coverage import FALSE_ALARMS, Ruler
 
 # In healthy SDs: a difference between two sets of rows, and what it must do to the pooled centre.
@@ -94,10 +94,10 @@ class _Sample:
         self._scores = np.clip(fitted.z_score(self._results.values), -20, 20)
         # Censored results all go into the outer flank, so the centre must lie clear of them.
         below, above = (self._results.censoring == side for side in (BELOW, ABOVE))
-        offset = 0.0
+        self._offset = 0.0
         if below.mean() > 0.01:
-            offset = max(np.quantile(self._scores[below], 0.9) - _ZONES[1], 0)
-        self._zones = np.searchsorted(_ZONES + offset, self._scores, "right")
+            self._offset = max(np.quantile(self._scores[below], 0.9) - _ZONES[1], 0)
+        self._zones = np.searchsorted(_ZONES + self._offset, self._scores, "right")
         self._zones[below & (self._zones > 0)], self._zones[above & (self._zones < 5)] = 1, 4
 
     @cached_property
@@ -136,9 +136,11 @@ class _Sample:
             return np.log(counts[:2].prod(0) / counts[2:].prod(0)), (1 / counts).sum(0)
 
         (left, left_variance), (right, right_variance) = tilt(1), tilt(4)
-        shifted = (left * right < 0) & (np.fmin(abs(left), abs(right)) > _ON_EACH_FLANK)
+        lesser, greater = np.sort(np.abs([left, right]), axis=0)
+        shifted = (left * right < 0) & (lesser > np.maximum(_ON_EACH_FLANK, greater / 3))
         shifted &= (left - right) ** 2 > 4 * (left_variance + right_variance)
         wider = (left > 2 * left_variance**0.5 + 0.2) & (right > 2 * right_variance**0.5 + 0.2)
+        wider &= self._offset == 0
         n = own.sum(axis=1)
         elsewhere = own[:, 2:4].sum(axis=1) < 0.07 * n
         large = np.minimum(n, rest.sum(axis=1)) >= FEWEST_ROWS
@@ -157,13 +159,14 @@ class _Sample:
             ):
                 continue
             lower, upper = own[own < 0], own[own >= 0]
+            most = beyond_chance(len(own)) if inside.mean() >= _LARGE_SHARE else CLIPPED
             hollow = np.mean(abs(own) < 0.5) < 0.02
             for part, inner in ((lower, ABOVE), (upper, BELOW)):
                 # The others carry on from where this set stops.
                 if hollow and len(part) >= max(FEWEST_ROWS, len(own) / 10):
                     edge = np.quantile(part, 0.995 if inner == ABOVE else 0.005)
                     beside = np.count_nonzero(abs(scores[~inside] - edge - inner * 0.25) < 0.25)
-                    if ends_abruptly(part, inner) and beside > min(len(part) / 20, 10):
+                    if crowding(part, inner) < most and beside > min(len(part) / 20, 10):
                         return True
         return False
 

@@ -1,0 +1,137 @@
+"""Columns and rows that the reader passed over bring a caution if, and only if, they matter."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from thyrolib import intervals
+from thyrolib.reading import read_export
+from thyrolib.report.audit import audit, levels
+
+N = 4000
+RNG = np.random.default_rng(0)
+Z, DRAW = RNG.normal(size=N), RNG.random(N)
+HALF = RNG.random(N) < 0.5
+AGES = RNG.integers(1, 90, N)
+DAYS = pd.Timestamp("2023-01-01") + pd.to_timedelta(RNG.integers(0, 700, N), "D")
+
+
+def results(z):
+    return (16 * np.exp(0.15 * z)).round(1)
+
+
+@pytest.fixture
+def cautions(tmp_path):
+    def of(values, wide=False, options=None, **columns):
+        layout = {"FT4": values} if wide else {"test": "FT4", "result": values}
+        frame = pd.DataFrame({"patient_id": np.arange(N) + 1} | layout | columns)
+        frame.to_csv(tmp_path / "a.csv", index=False)
+        export = read_export(tmp_path / "a.csv", **(options or {}))
+        test = export["FT4"]
+
+        def fit(rows):
+            return intervals.estimate(test.values[rows], censoring=test.censoring[rows])
+
+        kept = np.flatnonzero(np.isfinite(test.values) & ~frame["patient_id"].duplicated())
+        return audit(export, test, [(kept, fit(kept))], fit=fit)
+
+    return of
+
+
+MATTERING = {
+    "an analyser": (HALF * 0.6, np.where(HALF, "Laite 2", "Laite 1")),
+    "another test": (HALF * 5, np.where(HALF, 7101, 7102)),
+    "a small site": ((DRAW < 0.08) * -1.2, np.where(DRAW < 0.08, "x", "")),
+    "ages": ((AGES < 12) * 1.2, AGES),
+    "ages with a unit": ((AGES < 12) * 1.2, [f"{age} v" for age in AGES]),
+    "dates": ((DAYS > "2024-06") * 0.8, DAYS.strftime("%d.%m.%Y")),
+    "imprecision": (HALF * Z * 1.5, HALF),
+}
+
+
+@pytest.mark.parametrize("kind", MATTERING)
+def test_a_column_by_which_the_healthy_differ_is_named(cautions, kind):
+    shift, column = MATTERING[kind]
+    (caution,) = cautions(results(Z + shift), sarake=column, muu=RNG.integers(0, 9, N))
+    assert caution.cause == "unused column" and '--by "sarake"' in caution and "muu" not in caution
+
+
+def test_a_large_export_is_judged_on_a_sample(cautions, monkeypatch):
+    monkeypatch.setattr(levels, "MOST_SAMPLED", 1000)
+    every_other = np.arange(N) % 2
+    assert "“laite”" in cautions(results(Z + every_other), laite=every_other)[0]
+
+
+def test_ages_under_a_foreign_heading_are_no_test_of_a_wide_export(cautions):
+    (caution,) = cautions(results(Z + (AGES < 12) * 1.2), wide=True, ikä=AGES + DRAW.round(1))
+    assert "“ikä”" in caution
+
+
+def test_corrections_that_lost_to_the_results_that_they_replace(cautions):
+    wrong = np.arange(N) % 2 == 0
+    status = np.where(wrong, "mitätöity", "korjattu")
+    (caution,) = cautions(results(Z + wrong), patient_id=np.arange(N) // 2 + 1, tila=status)
+    assert "“tila”" in caution
+
+
+@pytest.mark.parametrize("distance", [2, 3, 5])
+def test_sick_wards_flags_and_copies_raise_no_alarm(cautions, distance):
+    ill = DRAW < np.where(AGES > 70, 0.45, 0.05)
+    values = results(Z + ill * distance)
+    idle = {
+        "osasto": np.where(AGES > 70, "teho", "muu"),
+        "merkki": np.select([values < 12, values > np.where(HALF, 20, 22)], ["L", "H"], "N"),
+        "poikkeava": (values < 12.5) | (values > 20.5),
+        "kopio": values / 12.87,
+        "sija": values.argsort().argsort(),
+    }
+    assert cautions(values, **idle) == []
+
+
+def test_another_tests_flag_is_not_checked(cautions):
+    others = {"TT4": results(Z) * 6, "TT4 flag": np.where(Z + 2 * DRAW > 2, "H", "")}
+    assert cautions(results(Z), wide=True, **others) == []
+
+
+def test_a_level_that_few_patients_share_is_not_quoted(cautions):
+    who = np.where(DRAW < 0.1, "Quenby", "")
+    options = {"columns": {"patient": "who"}}
+    ids = np.where(DRAW < 0.1, 1, np.arange(N) + 2)
+    (caution,) = cautions(results(Z + (DRAW < 0.1)), options=options, who=ids, note=who)
+    assert "“note”" in caution and "Quenby" not in caution
+
+
+@pytest.mark.parametrize(
+    ("lost", "text", "named"),
+    [
+        (Z < -1.3, "nicht nachweisbar", "nicht nachweisbar=<LIMIT"),
+        (Z > 1, 99999, "99999=<LIMIT"),
+        ((Z < -1) & HALF, "alle 13.8", "alle 13.8=<LIMIT"),
+        (DRAW < 0.3, "katso lausunto", "katso lausunto="),
+        (Z < -1, "", "(empty)=<LIMIT"),
+    ],
+)
+def test_results_lost_from_one_end(cautions, lost, text, named):
+    values = np.where(lost, str(text), results(Z).astype(str))
+    (caution,) = cautions(values)
+    assert caution.cause == "lost results" and named in caution and f"{lost.sum():,}" in caution
+    assert cautions(values, options={"means": {str(text) or "(empty)": ""}}) == []
+
+
+@pytest.mark.parametrize(("share", "text"), [(0.1, "hyytynyt"), (0.3, "Haemolysed"), (0.6, "")])
+def test_results_lost_at_random_raise_no_alarm(cautions, share, text):
+    assert cautions(np.where(DRAW < share, text, results(Z).astype(str))) == []
+
+
+def test_limits_in_a_column_of_remarks(cautions):
+    values = np.where(Z < -0.5, np.nan, results(Z))
+    (caution,) = cautions(values, huom=np.where(Z < -0.5, "<14.9", ""))
+    assert '--column "comment=huom"' in caution
+
+
+def test_a_code_that_stands_for_a_sign(cautions):
+    values, codes = np.maximum(results(Z), 14), np.where(results(Z) < 14, 31, 30)
+    (caution,) = cautions(values, op=codes)
+    assert '--column "qualifier=op" --means "31=<"' in caution
+    options = {"columns": {"qualifier": "op"}, "means": {"31": "<"}}
+    assert cautions(values, options=options, op=codes) == []
