@@ -1,6 +1,5 @@
 """The command, from a file to a report."""
 
-import base64
 import csv
 import hashlib
 import io
@@ -16,7 +15,7 @@ import pytest
 
 from thyrolib.cli import build_parser, main
 from thyrolib.datasets import simulate_checkups
-from thyrolib.report import tables
+from thyrolib.report import spreadsheet
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "data" / "intervals_export.csv"
@@ -54,12 +53,9 @@ def test_the_outputs_hold_no_ids_markup_formulas_or_addresses(tmp_path):
     frame.to_csv(tmp_path / "a&b.csv", index=False)
     assert run(tmp_path / "a&b.csv", tmp_path) == 0
     page = (tmp_path / "report.html").read_text("utf-8")
-    (image,) = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
-    assert "<b>" not in base64.b64decode(image).decode()
-    page = page.replace(image, "")
-    assert not re.search(r"<script|<i>|<b>g|ZQ0|https?:|url\(|href", page)
+    assert not re.search(r"<script|<i>|<b>g|ZQ0|https?:|url\(|href=.[^#]", page)
     assert "&lt;script&gt;" in page and str(tmp_path) not in page
-    (row,) = csv.DictReader(io.StringIO((tmp_path / "intervals.csv").read_text("utf-8")))
+    (row,) = csv.DictReader(io.StringIO((tmp_path / "intervals.csv").read_text("utf-8-sig")))
     assert (row["analyte"], row["unit"]) == (f"'{name}", "'@<b>g</b>/L;'=1")
 
 
@@ -145,12 +141,12 @@ def test_the_reference_page_lists_every_option_name_and_column(capsys):
         (ROOT / "book" / f"{name}.md").read_text("utf-8") for name in ("command", "report")
     )
     options = set(re.findall(r"--[a-z][a-z-]+", capsys.readouterr().out))
-    assert [word for word in [*options, *tables.COLUMNS.split()] if word not in page] == []
+    assert [word for word in [*options, *spreadsheet.COLUMNS.split()] if word not in page] == []
 
 
 def test_a_doubtful_fit_is_marked_on_its_own_row_in_every_output(tmp_path, capsys):
     rng = np.random.default_rng(3)
-    frame = pd.DataFrame({"FT4": rng.normal(15, 2, 3000), "Flat": rng.uniform(1, 50, 3000)})
+    frame = pd.DataFrame({"FT4": rng.normal(15, 2, 3000), "Flat (U/L)": rng.uniform(1, 50, 3000)})
     frame.round(1).to_csv(tmp_path / "a.csv", index=False)
     assert run(tmp_path / "a.csv", tmp_path) == 0
     table = pd.read_csv(tmp_path / "intervals.csv", index_col="analyte")
@@ -162,6 +158,6 @@ def test_a_doubtful_fit_is_marked_on_its_own_row_in_every_output(tmp_path, capsy
     printed = [line for line in capsys.readouterr().out.splitlines() if "CAUTION" in line]
     assert [line.split()[0] for line in printed] == ["Flat"]
     marked = re.findall(
-        r'class="doubtful">\s*<td>(\w+)', (tmp_path / "report.html").read_text("utf-8")
+        r'class="doubtful"><th><a [^>]*>(\w+)', (tmp_path / "report.html").read_text("utf-8")
     )
-    assert marked == ["Flat", "all"]
+    assert marked == ["Flat"]

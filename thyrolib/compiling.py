@@ -1,9 +1,11 @@
 """The one way in which the package compiles a function with Numba."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,3 +20,22 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
             return cast(Function, numba.njit(**options)(function))
 
     return decorate
+
+
+@contextmanager
+def announcing(tell: Callable[[], None]) -> Iterator[None]:
+    """Call ``tell`` once, if and when a function has to be compiled rather than loaded."""
+
+    class Once(event.Listener):
+        told = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.told:
+                self.told = True
+                tell()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Once()):
+        yield

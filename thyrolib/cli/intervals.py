@@ -1,12 +1,18 @@
 """``thyrolib intervals``: from an export to a report."""
 
 import argparse
+import os
+import sys
+from contextlib import suppress
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from thyrolib.cli.arguments import Pairs, add_reading_options
+from thyrolib.cli.options_file import merged, options_text, read_options
 from thyrolib.cli.terminal import NOTHING_FITTED, fail, printable
+from thyrolib.errors import InputError
 
 if TYPE_CHECKING:
     from thyrolib.report import Report
@@ -33,6 +39,8 @@ def add_command(commands: Any) -> None:
     )
     add("--out", metavar="DIR", required=True, help="folder for report.html and intervals.csv")
     add("--overwrite", action="store_true", help="replace an existing report")
+    add("--options", metavar="FILE", help="read more options from a file, one to a line")
+    add("--save-options", metavar="FILE", help="keep this run's options in a file for the next")
 
     add = command.add_argument_group("the interval in use").add_argument
     add(
@@ -73,6 +81,7 @@ def add_command(commands: Any) -> None:
         help="give these groups, alike or not: sex, age, trimester, year, a date or a column",
     )
     add("--age-bands", metavar="AGES", help="where bands start, such as 40,65 or 7d,1m,1y")
+    add("--age-curve", action="store_true", help="also give the limits as a curve of age")
     add(
         "--detection-limit",
         dest="detection_limits",
@@ -82,25 +91,76 @@ def add_command(commands: Any) -> None:
         help="treat lower results, zeros included, as below this",
     )
     add("--seed", type=int, metavar="N", help="default 0")
-    command.set_defaults(run=run)
+    command.set_defaults(run=partial(run, command))
 
 
-def run(options: dict[str, Any]) -> int:
-    from thyrolib import reading, report
-    from thyrolib.report.writing import free_targets
-
+def run(command: argparse.ArgumentParser, options: dict[str, Any]) -> int:
+    options = _with_kept_options(command, options)
     source, folder = Path(options.pop("file")).expanduser(), options.pop("out")
     overwrite = options.pop("overwrite", False)
+    saved = {}
+    if "save_options" in options:
+        path = Path(options.pop("save_options")).expanduser()
+        saved[path] = options_text(options, command._actions).encode()
+
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core gets a test of its own
+    from thyrolib import reading, report
+    from thyrolib.compiling import announcing
+    from thyrolib.folders import free_targets, write_files
+    from thyrolib.report.cores import on_every_core
+    from thyrolib.report.writing import FILES
+
     chosen = {field.name for field in fields(report.Settings)} & options.keys()
     settings = report.Settings(**{name: options.pop(name) for name in chosen})
-    free_targets(folder, source=source, overwrite=overwrite)  # before the work, not after it
-    findings = report.analyse(reading.read_export(source, **options), settings)
-    page, table = report.write_report(findings, folder, overwrite=overwrite)
-    for line in [*_summary(findings), "", f"Wrote {page} and {table}"]:
+    # Refuse before the work, not after it.
+    outputs = free_targets(folder, FILES, source=source, overwrite=overwrite)
+    for path in saved:
+        free_targets(path.parent, [path.name], source=source, overwrite=overwrite)
+        if path.resolve() in map(Path.resolve, outputs):
+            raise InputError(f"--save-options names {path}, which is part of the report.")
+    export = reading.read_export(source, **options)
+    with announcing(_say_compiling), on_every_core():
+        _load_kernels()
+        findings = report.analyse(export, settings)
+    written = report.write_report(findings, folder, overwrite=overwrite)
+    for path, text in saved.items():
+        written += write_files(path.parent, {path.name: text}, source=source, overwrite=overwrite)
+    for line in [*_summary(findings), "", f"Wrote {' and '.join(map(str, written))}"]:
         print(printable(line))
     if not any(analyte.fitted for analyte in findings.analytes.values()):
-        return fail(f"No test could be fitted; {page} gives the reasons.", NOTHING_FITTED)
+        return fail(f"No test could be fitted; {written[0]} gives the reasons.", NOTHING_FITTED)
     return 0
+
+
+def _with_kept_options(command: argparse.ArgumentParser, given: dict[str, Any]) -> dict[str, Any]:
+    if "options" not in given:
+        return given
+    path = Path(given.pop("options")).expanduser()
+    arguments = read_options(path)
+    try:
+        kept = vars(command.parse_args(["", "--out=", *arguments]))
+    except InputError as error:
+        raise InputError(f"In {path}: {error}") from None
+    if kept["out"] or kept.keys() & {"overwrite", "options", "save_options"}:
+        raise InputError(f"{path} may not say which files to write. Give that with the command.")
+    del kept["run"]
+    return merged(kept, given)
+
+
+def _say_compiling() -> None:
+    print("Compiling the fitting code. It is kept, so later runs start at once.", file=sys.stderr)
+
+
+def _load_kernels() -> None:
+    """Load or compile every method's code here, so that no worker has to."""
+    import numpy as np
+
+    from thyrolib import intervals
+
+    bell = np.arange(1, 20), np.rint(100 * np.exp(-(np.linspace(-3, 3, 19) ** 2) / 2))
+    for method in intervals.INDIRECT_METHODS:
+        with suppress(InputError):
+            intervals.estimate(bell[0], counts=bell[1], method=method)
 
 
 def _summary(findings: "Report") -> list[str]:
@@ -108,21 +168,32 @@ def _summary(findings: "Report") -> list[str]:
     from thyrolib.intervals import CRITERIA
 
     lines = [f"{findings.rows_read:,} rows read. {' '.join(findings.population)}", ""]
-    table = report.summary_table(findings)
-    if not table.empty:
+    fitted = [analyte for analyte in findings.analytes.values() if analyte.fitted]
+    results = [result for analyte in fitted for result in analyte.results if result.group.fit]
+    if fitted:
+        table = report.summary_table(findings).drop(columns="Causes")
         narrow = table.rename(columns={"Methods agreeing": "Methods", "Cautions": ""})
         lines += [*map(str.rstrip, narrow.to_string(index=False).splitlines()), ""]
         lines.append("Methods: how many of the other methods agree with the limits.")
-        if table["Group"].str.startswith("(").any():
-            lines.append("A group in brackets is for comparison only.")
-    if "In use" in table:
+    if not all(result.proposed for result in results):
+        lines.append("A group in brackets is for comparison only.")
+    if any(result.verification for result in results) or any(a.differences for a in fitted):
         lines.append(f"The verdicts are by: {CRITERIA[findings.settings.criterion]}.")
-    refused = []
-    for name, analyte in findings.analytes.items():
-        if analyte.fitted:
-            lines += [f"Caution, {name}. {caution}" for caution in report.cautions_of(analyte)]
-        else:
-            refused.append(f"Not fitted, {name}. {analyte.results[0].group.problem}")
+    for analyte in (analyte for analyte in fitted if analyte.differences):
+        table = report.difference_table(analyte)
+        lines += ["", f"Differences, {analyte.name}.", *table.to_string(index=False).splitlines()]
+    unchecked: dict[str, list[str]] = {}
+    for analyte in fitted:
+        lines += [f"Caution, {analyte.name}. {caution}" for caution in report.cautions_of(analyte)]
+        if analyte.drift and analyte.drift.note:
+            unchecked.setdefault(analyte.drift.note, []).append(analyte.name)
+    for note, names in unchecked.items():
+        lines.append(note if len(names) == len(fitted) else f"{', '.join(names)}: {note}")
+    refused = [
+        f"Not fitted, {name}. {analyte.results[0].group.problem}"
+        for name, analyte in findings.analytes.items()
+        if not analyte.fitted
+    ]
     lines += refused[:_MOST_REFUSALS_PRINTED]
     if more := refused[_MOST_REFUSALS_PRINTED:]:
         lines.append(f"{len(more)} more tests were not fitted; the report lists them.")

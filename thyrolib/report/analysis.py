@@ -14,15 +14,16 @@ from thyrolib.errors import InputError
 from thyrolib.formatting import number
 from thyrolib.intervals import AgeCurve, IntervalFit
 from thyrolib.intervals.verification import Pair, flagged
-from thyrolib.parallel import run_tasks
 from thyrolib.reading import Analyte, Export
 from thyrolib.report.audit import audit
+from thyrolib.report.cores import run_all
 from thyrolib.report.differences import differences
 from thyrolib.report.drift import judge_drift
 from thyrolib.report.fitting import Panel
 from thyrolib.report.groups import EVERYONE, Block, Blocks, Group
 from thyrolib.report.in_use import InUse, intervals_in_use, named_test
 from thyrolib.report.population import Sample, draw_sample
+from thyrolib.report.remarks import cause_of
 from thyrolib.report.results import AnalyteResult, GroupResult, Report
 from thyrolib.report.selection import Selection, select
 from thyrolib.report.settings import Settings
@@ -56,8 +57,9 @@ def analyse(export: Export, settings: Settings | None = None) -> Report:
         for analyte in export.reported
         if analyte.heading not in grouping  # in a wide export, analysers 1 and 2 pass for a test
     ]
+    results = run_all([task.run for task in tasks], label="Tests")
     return Report(
-        analytes={result.name: result for result in run_tasks(_Task.run, tasks, label="Tests")},
+        analytes={result.name: result for result in results},
         population=selection.sentences(),
         settings=settings,
         path=export.path,
@@ -148,6 +150,9 @@ class _Task:
     def _result(self, blocks: Blocks, block: Block, decided: bool) -> GroupResult:
         group = blocks.group(block)
         if not (fit := group.fit):
+            if decided and block != blocks.everyone:
+                problem = f"{group.problem} It is left out of the proposal."
+                group = replace(group, problem=Caution(cause_of(group.problem), problem))
             return GroupResult(group, False, 3, {}, left_out=decided)
         rows = blocks.sample.rows[blocks.members(block)]
         others: dict[str, IntervalFit | None] = {}

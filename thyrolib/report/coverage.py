@@ -50,7 +50,7 @@ class Misfit(NamedTuple):
         pick = max if max(known.values()) > MOST_BEYOND else min
         side = pick(known, key=known.__getitem__)
         share = f"{known[side]:.0%}" if known[side] >= 0.1 else f"{known[side]:.1%}"
-        return f"{share} of the healthy {side} limit"
+        return f"{share if known[side] >= 0.001 else 'almost none'} of the healthy {side} limit"
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,11 @@ from thyrolib.errors import InputError
 from thyrolib.intervals import IntervalFit
 from thyrolib.intervals.core.frequency import Floats
 from thyrolib.intervals.estimation import FEWEST_INDIRECT_RESULTS
-from thyrolib.report.coverage import FALSE_ALARMS, FEWEST_TO_CHECK, Coverage, confirmed
+from thyrolib.report.coverage import FALSE_ALARMS, FEWEST_TO_CHECK, MOST_BEYOND, Coverage, confirmed
 from thyrolib.report.groups import Block, Blocks
 from thyrolib.report.months import month_name, month_spans
 
-# One period's interval leaves about 4.5% of another's healthy beyond a limit at this distance.
+# One period's interval leaves about 4.4% of another's healthy beyond a limit at this distance.
 LARGEST_SHIFT = 0.25  # healthy SDs
 
 _SEASON = 3
@@ -141,7 +141,9 @@ def _misfits(
 ) -> Iterator[str]:
     """The spans that one group's interval does not fit, as when only the spread has changed."""
     for block, coverage in zip(fitted, found, strict=True):
-        if not (suspects := coverage.misfits(len(fitted))).any():
+        # A period that is too narrow for the interval matters only if another is too wide.
+        too_many = np.fmax(coverage.below, coverage.above) > MOST_BEYOND
+        if not (suspects := coverage.misfits(len(fitted)) & too_many).any():
             continue
         at = int(np.argmax(coverage.evidence * suspects))
         members, fit, own = blocks.members(block), blocks.fit(block), None

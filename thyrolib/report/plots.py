@@ -1,5 +1,8 @@
 """The report's figures."""
 
+from collections.abc import Callable
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +12,9 @@ from matplotlib.figure import Figure
 from thyrolib import intervals, style
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.model import BoxCoxModel
+from thyrolib.report.drift import LARGEST_SHIFT
 from thyrolib.report.population import FEWEST_PER_MONTH
+from thyrolib.report.remarks import title
 from thyrolib.report.results import AnalyteResult, GroupResult
 
 
@@ -18,12 +23,14 @@ def plot_group(analyte: AnalyteResult, result: GroupResult, *, ax: Axes | None =
     group = result.group
     if not group.fit:
         raise InputError(f"{analyte.name}, {group.name} has no fit to draw. {group.problem}")
-    ax = intervals.plot_fit(group.fit, ax=ax, label=_label(analyte), ci=group.ci)
+    ax = intervals.plot_fit(group.fit, ax=ax, label=analyte.label, ci=group.ci)
     if ax.get_xscale() == "linear":  # room for the legend in a small panel
         left, right = ax.get_xlim()
         ax.set_xlim(left, np.fmax(right, left + 1.75 * (min(group.fit.upper, right) - left)))
     ax.legend(loc="upper right", fontsize=7, handlelength=1.6, labelspacing=0.35, borderaxespad=0)
-    ax.set_title("Everyone" if group.name == "all" else group.name.capitalize(), loc="left")
+    ax.set_title(
+        "Everyone" if group.name == "all" else style.literal(title(group.name)), loc="left"
+    )
     return ax
 
 
@@ -45,30 +52,44 @@ def plot_monthly_medians(analyte: AnalyteResult, *, ax: Axes | None = None) -> A
             ax.axhspan(*band, color=style.LIGHT_GREY, alpha=0.5, lw=0, label="± 0.375 healthy SD")
             ax.legend(loc="upper right", fontsize=8)
     ax.margins(y=0.3)
-    locator = AutoDateLocator(minticks=3, maxticks=6)
-    ax.xaxis.set(
-        major_locator=locator, major_formatter=ConciseDateFormatter(locator, show_offset=False)
-    )
-    ax.set(xlabel="Month", ylabel=style.literal(_label(analyte)))
+    _label_months(ax)
+    ax.set(ylabel=style.literal(analyte.label))
     ax.set_title("Monthly median", loc="left")
     return ax
 
 
+def plot_drift(analyte: AnalyteResult, *, ax: Axes | None = None) -> Axes:
+    """Draw each month's shift within the groups, over a band as tall as a change that matters."""
+    if not analyte.drift or analyte.drift.monthly.empty:
+        raise InputError(f"{analyte.name} has no month with enough dated results to check.")
+    ax, monthly = style.axes_or_new(ax), analyte.drift.monthly
+    ax.axhspan(-LARGEST_SHIFT / 2, LARGEST_SHIFT / 2, color=style.LIGHT_GREY, alpha=0.6, lw=0)
+    months, reach = monthly.index.to_numpy(), 1.645 * monthly["error"]
+    ax.errorbar(months, monthly["shift"], reach, fmt="o", color=style.BLUE, markersize=3, lw=0.8)
+    _label_months(ax)
+    ax.set(ylabel="Shift (healthy SDs)")
+    ax.set_title("By month, with 90% CI", loc="left")
+    return ax
+
+
 def plot_overview(analyte: AnalyteResult) -> Figure:
-    """Draw a test's first fit and, if its results are dated, its monthly medians beside it."""
-    first = next((result for result in analyte.results if result.group.fit), analyte.results[0])
-    dated = not analyte.population.monthly.empty
+    """Draw each proposed group's fit and, if the results are dated, their drift."""
+    fitted = [result for result in analyte.results if result.group.fit]
+    drawn = [result for result in fitted if result.proposed] or fitted or analyte.results
+    panels: list[Callable[..., Axes]] = [partial(plot_group, analyte, result) for result in drawn]
+    if analyte.drift and len(analyte.drift.monthly):
+        panels.append(partial(plot_drift, analyte))
+    rows, columns = (len(panels) + 1) // 2, min(len(panels), 2)
     with plt.rc_context(style.RC_PARAMS):
-        widths = [3, 2][: 1 + dated]
-        figure, axes = plt.subplots(
-            1, len(widths), figsize=(7.6, 2.6), width_ratios=widths, squeeze=False
-        )
-    plot_group(analyte, first, ax=axes[0, 0])
-    if dated:
-        plot_monthly_medians(analyte, ax=axes[0, 1])
+        figure = plt.figure(figsize=(7.6, 2.5 * rows))
+        for position, draw in enumerate(panels, 1):
+            draw(ax=figure.add_subplot(rows, columns, position))
     return figure
 
 
-def _label(analyte: AnalyteResult) -> str:
-    name = analyte.name if len(analyte.name) <= 28 else "Result"
-    return f"{name} ({analyte.unit[:20]})" if analyte.unit else name
+def _label_months(ax: Axes) -> None:
+    locator = AutoDateLocator(minticks=3, maxticks=6)
+    ax.xaxis.set(
+        major_locator=locator, major_formatter=ConciseDateFormatter(locator, show_offset=False)
+    )
+    ax.set_xlabel("Month")

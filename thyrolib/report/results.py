@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ class GroupResult:
     reported: tuple[str, str] = ("", "")
     left_out: bool = False
 
-    @property
+    @cached_property
     def bias_ratios(self) -> dict[str, Pair]:
         """Each other method's bias ratios against this interval; NaN where there is none."""
         ratios = dict.fromkeys(self.others, (math.nan, math.nan))
@@ -71,7 +72,7 @@ class GroupResult:
                     ratios[method] = math.nan if math.isnan(fit.lower) else lower, upper
         return ratios
 
-    @property
+    @cached_property
     def agreement(self) -> dict[str, bool | None]:
         """Whether each other method's bias ratios are at most 0.375; None if it has none."""
         return {
@@ -141,6 +142,18 @@ class AnalyteResult:
     def has_cautions(self) -> bool:
         """Whether the test, or any of its groups, has a caution or could not be fitted."""
         return bool(self.cautions) or any(r.cautions or r.group.problem for r in self.decided)
+
+    @property
+    def label(self) -> str:
+        """The name and unit, short enough for an axis."""
+        name = self.name if len(self.name) <= 28 else "Result"
+        return f"{name} ({self.unit[:20]})" if self.unit else name
+
+    def standing(self, result: GroupResult) -> str:
+        """Whether one of the ``results`` is proposed: "yes", "with caution" or "no"."""
+        if not result.proposed:
+            return "no"
+        return "with caution" if result.cautions or self.cautions else "yes"
 
     @property
     def decided(self) -> tuple[GroupResult, ...]:

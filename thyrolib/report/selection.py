@@ -56,7 +56,7 @@ class Selection:
         export, settings, has = self.export, self.settings, self.export.people.columns
         span = "and over" if settings.max_age is None else f"to {settings.max_age}"
         first = "the earliest" if "date" in has else "the first in the file"
-        unit = "test and group" if self.factors else "test"
+        unit = ", test and group" if self.factors else " and test"
         sentences = [
             f"Patients aged {settings.min_age} {span}."
             if "age" in has
@@ -65,8 +65,7 @@ class Selection:
             if "patient" not in has
             else "Every result of each patient."
             if settings.keep_repeats
-            else f"One result per patient (column “{export.columns['patient']}”) and {unit}, "
-            f"{first}.",
+            else f"One result per patient (column “{export.columns['patient']}”){unit}, {first}.",
             "Only pregnancies with a known trimester."
             if any(factor.in_pregnancy for factor in self.factors)
             else "No record of pregnancy was found, so it could not be left out."

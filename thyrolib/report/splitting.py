@@ -214,9 +214,10 @@ class Splitter:
     def _merged(self, leaves: list[Block]) -> list[Block]:
         for first, second in combinations(leaves, 2):
             union = _union(first, second)
-            if union and self._are_near(first, second) and not self._split_of(union):
-                if self.blocks.fit(union) or not any(map(self.blocks.fit, (first, second))):
-                    return self._merged([union, *(b for b in leaves if b not in (first, second))])
+            if not union or not self._are_near(first, second) or self._split_of(union):
+                continue
+            if self.blocks.fit(union) or not any(map(self.blocks.fit, (first, second))):
+                return self._merged([union, *(b for b in leaves if b not in (first, second))])
         return leaves
 
     def _are_near(self, first: Block, second: Block) -> bool:

@@ -1,216 +1,262 @@
-"""A report's findings as tables: one of numbers, and the rest worded for print."""
+"""A report's findings worded for print: rows for the page, and the same as data frames."""
 
 import math
-import re
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from thyrolib.formatting import span, with_interval
-from thyrolib.intervals import CRITERIA
+from thyrolib.formatting import number, span, with_interval
+from thyrolib.intervals import CRITERIA, AgeCurve
 from thyrolib.intervals.labels import METHOD_NAMES
+from thyrolib.report.ages import span_name
 from thyrolib.report.groups import Group
+from thyrolib.report.remarks import causes_of
 from thyrolib.report.results import AnalyteResult, GroupResult, Report
 
 SIDES = ("lower", "upper")
-_CI_COLUMNS = "lower_ci_low lower_ci_high upper_ci_low upper_ci_high"
-COLUMNS = (
-    f"analyte group n lower upper unit status {_CI_COLUMNS} "
-    "interval proposed healthy_share methods_agreeing in_use_lower in_use_upper "
-    "verdict_lower verdict_upper flagged_in_use flagged_new method criterion cautions"
-)
+
+Row = dict[str, str]
+
+_AGES_LISTED = (0, 0.25, 0.5, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 25, *range(30, 121, 10))
 
 
-def intervals_table(report: Report) -> pd.DataFrame:
-    """One row for each test and group, unrounded: the contents of ``intervals.csv``."""
-    rows = []
-    for analyte in report.analytes.values():
-        for result in analyte.results:
-            group = result.group
-            row: dict[str, object] = {
-                "analyte": analyte.name,
-                "group": group.name,
-                "n": group.n,
-                "unit": analyte.unit,
-                "proposed": _proposed(analyte, result),
-                "status": "not fitted",
-                "cautions": group.problem or " ".join(result.cautions + analyte.cautions),
-            }
-            if (fit := group.fit) and group.ci:
-                row["status"] = "fitted with caution" if row["cautions"] else "fitted"
-                row.update(lower=fit.lower, upper=fit.upper, method=fit.method)
-                row.update(zip(_CI_COLUMNS.split(), group.ci.lower + group.ci.upper, strict=True))
-                row["interval"] = " to ".join(fit.limit_texts(digits=result.digits))
-                row.update(healthy_share=fit.healthy_share, methods_agreeing=result.agreeing)
-            if checked := result.verification:
-                row["in_use_lower"], row["in_use_upper"] = checked.in_use
-                row["verdict_lower"], row["verdict_upper"] = checked.verdicts
-                row["flagged_in_use"] = sum(result.flagged_in_use)
-                row.update(flagged_new=sum(result.flagged_new), criterion=checked.criterion)
-            rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS.split()).astype({"methods_agreeing": "Int64"})
+class Cell(str):
+    """A cell's text, of which the page sets the ``main`` part in a ``tone`` and the rest small."""
 
+    main: str
+    aside: str
+    tone: str
 
-def intervals_csv(report: Report) -> str:
-    """The table as CSV, with an apostrophe before any text that a spreadsheet would execute."""
-
-    def inert(cell: object) -> object:
-        # A spreadsheet that expects semicolons starts a new cell after each.
-        return re.sub(r"(^|;)(?=[\s\"]*[=+@-])", r"\1'", cell) if isinstance(cell, str) else cell
-
-    table = intervals_table(report)
-    for column in ("analyte", "unit", "interval", "cautions"):
-        table[column] = table[column].map(inert)
-    return table.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+    def __new__(cls, main: str, aside: str = "", tone: str = "") -> Self:
+        cell = super().__new__(cls, f"{main} {aside}".strip())
+        cell.main, cell.aside, cell.tone = main, aside, tone
+        return cell
 
 
 def summary_table(report: Report) -> pd.DataFrame:
-    """The fitted intervals for print, with the verdicts if an interval in use was given."""
+    """The fitted intervals for print, with the verdicts if an interval in use was given.
+
+    A group in brackets is not proposed, and is there for comparison.
+    """
     rows = []
     for analyte in report.analytes.values():
-        for result in analyte.results:
-            if result.group.fit:
-                row = {
-                    "Test": analyte.name,
-                    "Unit": analyte.unit,
-                    **_limits(result.group, result.digits),
-                    "Methods agreeing": f"{result.agreeing} of {len(result.others)}",
-                }
-                if len(analyte.results) > 1 and not result.proposed:
-                    row["Group"] = f"({result.group.name})"
-                if checked := result.verification:
-                    row["In use"] = _in_use(*checked.in_use)
-                    row["Lower"], row["Upper"] = checked.verdicts
-                row["Cautions"] = "CAUTION" if result.cautions + analyte.cautions else ""
-                rows.append(row)
-    table = pd.DataFrame(rows).fillna("")
-    return table[sorted(table.columns, key="Cautions".__eq__)]
+        for result in (result for result in analyte.results if result.group.fit):
+            name, causes = result.group.name, causes_of(analyte, result)
+            rows.append(
+                {"Test": analyte.name, "Unit": analyte.unit}
+                | _limits(result.group, result.digits)
+                | {"Group": name if result.proposed else f"({name})"}
+                | {"Methods agreeing": _agreeing(result)}
+                | _verdicts(result)
+                | {"Cautions": "CAUTION" if causes else "", "Causes": "; ".join(causes)}
+            )
+    table = _frame(rows).fillna("")
+    return table[sorted(table.columns, key=("Cautions", "Causes").__contains__)]
 
 
 def exclusion_table(*analytes: AnalyteResult) -> pd.DataFrame:
     """From rows read to the results left to fit, with a column for each test."""
     populations = {analyte.name: analyte.population for analyte in analytes}
-    excluded = pd.DataFrame({name: p.exclusions for name, p in populations.items()}, dtype=int)
-    return pd.concat(
-        [
-            pd.DataFrame({name: p.rows_read for name, p in populations.items()}, ["Rows read"]),
-            excluded[excluded.any(axis=1)],
-            pd.DataFrame({name: p.n for name, p in populations.items()}, ["Results left to fit"]),
-        ]
-    )
-
-
-def reading_notes(analyte: AnalyteResult) -> list[str]:
-    """What was done about a test's censored results, texts and units, in sentences."""
-    notes = []
-    if censored := analyte.population.n_censored:
-        notes.append(f"Censored results, which are kept: {censored:,}.")
-    if analyte.texts:
-        notes.append(f"Text: {', '.join(f'“{text}” {n:,}' for text, n in analyte.texts.items())}.")
-    return [*notes, *analyte.notes]
-
-
-def limits_table(analyte: AnalyteResult) -> pd.DataFrame:
-    """Each group's limits, healthy share and support from the other methods."""
-    return pd.DataFrame(
-        _limits(result.group, result.digits)
-        | {
-            "Healthy share": f"{fit.healthy_share:.0%}" if (fit := result.group.fit) else "",
-            "Methods agreeing": f"{result.agreeing} of {len(result.others)}" if fit else "",
-            "Proposed": _proposed(analyte, result),
-        }
-        for result in analyte.results
-    )
+    # A reason that one test lacks keeps its place among the others' reasons.
+    longest = sorted((p.exclusions for p in populations.values()), key=len, reverse=True)
+    reasons = {reason: None for each in longest for reason, rows in each.items()}
+    used = [reason for reason in reasons if any(each.get(reason) for each in longest)]
+    steps = {
+        name: [p.rows_read, *(p.exclusions.get(reason, 0) for reason in used), p.n]
+        for name, p in populations.items()
+    }
+    return pd.DataFrame(steps, ["Rows read", *used, "Results left to fit"])
 
 
 def partition_table(analyte: AnalyteResult) -> pd.DataFrame:
-    """The decisions on sex and age, with the deciding SD ratio and the other criteria."""
-    return pd.DataFrame(
-        {
-            "Factor": partition.factor,
-            "Decision": partition.decision,
-            "SD ratio (decides)": "–"
-            if math.isnan(partition.sd_ratio)
-            else f"{partition.sd_ratio:.2f}",
-            "Harris–Boyd": partition.harris_boyd or "–",
-            "Lahti": partition.lahti or "–",
-            "Reason": partition.reason,
-        }
-        for partition in analyte.partitions
+    """The decisions on sex and age, and what the published criteria, which do not decide, say."""
+    return _frame(
+        [
+            {
+                "Factor": partition.factor,
+                "Decision": partition.decision,
+                "Reason": partition.reason,
+                "SD ratio": _fixed(partition.sd_ratio, ".2f"),
+                "Harris–Boyd": partition.harris_boyd or "–",
+                "Lahti": partition.lahti or "–",
+            }
+            for partition in analyte.partitions
+        ]
     )
 
 
 def methods_table(result: GroupResult) -> pd.DataFrame:
     """The other methods' limits for one group, and their bias ratios against the reported ones."""
-    rows = []
-    for method, fit in result.others.items():
-        ratios = ("–" if math.isnan(r) else f"{r:.2f}" for r in result.bias_ratios[method])
-        limits = fit.limit_texts(digits=result.digits) if fit else None
-        rows.append(
+    return _frame(
+        [
             {
-                "Method": METHOD_NAMES[method],
-                "Limits": " to ".join(limits) if limits else "no answer",
-                "Bias ratios": ", ".join(ratios),
+                "Method": f"{METHOD_NAMES[method]} (our implementation)",
+                "Limits": limits.main,
+                "Bias ratios": _ratios(result, method),
                 "Agrees": {True: "yes", False: "no", None: "–"}[result.agreement[method]],
             }
-        )
-    return pd.DataFrame(rows)
+            for method, limits in _other_limits(result).items()
+        ]
+    )
 
 
 def verdict_table(analyte: AnalyteResult) -> pd.DataFrame:
     """Each limit in use against its estimate: each criterion's verdict and accepted range."""
+    return _frame(verdict_rows(analyte))
+
+
+def difference_table(analyte: AnalyteResult) -> pd.DataFrame:
+    """How each limit differs between the levels of ``by``, with its 90% CI and a verdict."""
+    return _frame(difference_rows(analyte))
+
+
+def age_curve_table(analyte: AnalyteResult) -> pd.DataFrame:
+    """The limits at round ages, with their 90% CIs, if ``Settings.age_curve`` asked for them."""
+    return _frame(age_curve_rows(analyte))
+
+
+def summary_row(analyte: AnalyteResult, result: GroupResult) -> Row:
+    """One group's line in the page's summary."""
+    row = _limits(result.group, result.digits) | _verdicts(result)
+    return row | {"Cautions": Cell("; ".join(causes_of(analyte, result)), tone="caution")}
+
+
+def limit_rows(analyte: AnalyteResult) -> list[Row]:
+    """Each group's ages, its limits, and their support from the other methods."""
     rows = []
     for result in analyte.results:
-        if not (checked := result.verification) or not result.group.fit:
+        group, standing = result.group, analyte.standing(result)
+        row = {"Group": group.name}
+        if not math.isnan(group.ages[0]):
+            row["Ages"] = span_name(*group.ages).removeprefix("age ")
+        row |= _limits(group, result.digits)
+        reported = " to ".join(text or "–" for text in result.reported)
+        row["As reported"] = reported if group.fit else ""
+        row["Methods agreeing"] = _agreeing(result) if group.fit else ""
+        row["Proposed"] = Cell(standing, tone="caution" if standing == "with caution" else "")
+        rows.append(row)
+    return rows
+
+
+def method_rows(analyte: AnalyteResult) -> list[Row]:
+    """The other methods' limits, with a row for each proposed group."""
+    return [
+        {"Group": result.group.name}
+        | {METHOD_NAMES[method]: cell for method, cell in _other_limits(result).items()}
+        for result in analyte.results
+        if result.proposed
+    ]
+
+
+def verdict_rows(analyte: AnalyteResult) -> list[Row]:
+    rows = []
+    for result in analyte.results:
+        if not ((checked := result.verification) and result.group.fit and result.in_use):
             continue
         estimates = result.group.fit.limit_texts(digits=result.digits)
         for side, name in enumerate(SIDES):
-            in_use = checked.in_use[side]
             row = {
                 "Group": result.group.name,
                 "Limit": name,
-                "In use": "none" if math.isnan(in_use) else f"{in_use:.5g}",
+                "In use": result.in_use.limit_texts[side],
                 "Estimate": estimates[side],
             }
             for criterion in sorted(CRITERIA, key=checked.criterion.__ne__):
                 check = checked.checks[criterion][side]
-                band = f" ({span(*check.band, result.digits)})"
+                band = "" if math.isnan(check.band[0]) else f"({span(*check.band, result.digits)})"
                 heading = CRITERIA[criterion] + " (decides)" * (criterion == checked.criterion)
-                row[heading] = check.verdict + band * (check.verdict != "not assessed")
-            for heading, shares in (("in use", result.flagged_in_use), ("new", result.flagged_new)):
-                share = shares[side]
-                row[f"Flagged, {heading}"] = "–" if math.isnan(share) else f"{share:.1%}"
+                row[heading] = Cell(check.verdict, band, check.verdict)
+            row["Flagged, in use"] = _fixed(result.flagged_in_use[side], ".1%")
+            row["Flagged, new"] = _fixed(result.flagged_new[side], ".1%")
             rows.append(row)
-    return pd.DataFrame(rows)
+    return rows
 
 
-def cautions_of(analyte: AnalyteResult) -> list[str]:
-    """Every caution about a test, each once, after the groups that it concerns."""
-    groups: dict[str, list[str]] = {}
-    for result in analyte.results:
-        for caution in filter(None, (result.group.problem, *result.cautions)):
-            groups.setdefault(caution, []).append(result.group.name)
-    if len(analyte.results) == 1:
-        return [*analyte.cautions, *groups]
-    named = (f"{'; '.join(names).capitalize()}: {text}" for text, names in groups.items())
-    return [*analyte.cautions, *named]
+def difference_rows(analyte: AnalyteResult) -> list[Row]:
+    rows = []
+    for each in analyte.differences:
+        assert each.reference.fit
+        bases = each.reference.fit.lower, each.reference.fit.upper
+        for at, side in enumerate(SIDES):
+            amount, verdict = each.amounts[at], each.verdicts[at]
+            signed = "+" * (amount > 0) + number(amount, 2)
+            rows.append(
+                {
+                    "Group": each.group.name,
+                    "Compared with": each.reference.name,
+                    "Limit": side,
+                    "Difference (90% CI)": _with_ci(signed, getattr(each.ci, side), 2, " to "),
+                    "Relative": _fixed(amount / bases[at] if bases[at] > 0 else math.nan, "+.1%"),
+                    "Verdict": Cell(verdict, tone=verdict),
+                }
+            )
+    return rows
 
 
-def _proposed(analyte: AnalyteResult, result: GroupResult) -> str:
-    if not result.proposed:
-        return "no"
-    return "with caution" if result.cautions + analyte.cautions else "yes"
+def age_curve_rows(analyte: AnalyteResult) -> list[Row]:
+    rows, digits = [], max(result.digits for result in analyte.results)
+    for name, curve in analyte.age_curves.items():
+        if isinstance(curve, AgeCurve):
+            youngest, oldest = curve.age_range
+            ages = [age for age in _AGES_LISTED if youngest - 0.05 <= age <= oldest]
+            limits = curve.limits(np.maximum(ages or [youngest], youngest))
+            for age, (_, at) in zip(ages or [youngest], limits.iterrows(), strict=True):
+                row = {"Group": name, "Age (years)": f"{age:.3g}"}
+                for side in SIDES:
+                    ends = at[f"{side}_low"], at[f"{side}_high"]
+                    row[_heading(side)] = _with_ci(number(at[side], digits), ends, digits)
+                rows.append(row | {"Median": number(at["median"], digits)})
+    return rows
 
 
-def _limits(group: Group, digits: int) -> dict[str, str]:
+def _frame(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame([{heading: str(cell) for heading, cell in row.items()} for row in rows])
+
+
+def _limits(group: Group, digits: int) -> Row:
     row = {"Group": group.name, "n": f"{group.n:,}"}
     texts = group.fit.limit_texts(digits=digits) if group.fit else ("not fitted", "")
     for side, text in zip(SIDES, texts, strict=True):
-        low, high = getattr(group.ci, side, (math.nan, math.nan))
-        row[f"{side.capitalize()} limit (90% CI)"] = with_interval(text, low, high, digits)
+        row[_heading(side)] = _with_ci(text, getattr(group.ci, side, (math.nan,) * 2), digits)
     return row
 
 
-def _in_use(lower: float, upper: float) -> str:
-    if math.isnan(lower) or math.isnan(upper):
-        return f"≤{upper:.5g}" if math.isnan(lower) else f"≥{lower:.5g}"
-    return f"{lower:.5g}–{upper:.5g}"
+def _heading(side: str) -> str:
+    return f"{side.capitalize()} limit (90% CI)"
+
+
+def _with_ci(text: str, ends: tuple[float, float], digits: int, between: str = "–") -> Cell:
+    return Cell(text, with_interval("", *ends, digits, between=between).strip())
+
+
+def _verdicts(result: GroupResult) -> Row:
+    if not (result.verification and result.in_use):
+        return {}
+    lower, upper = (Cell(verdict, tone=verdict) for verdict in result.verification.verdicts)
+    return {"In use": result.in_use.text, "Lower": lower, "Upper": upper}
+
+
+def _other_limits(result: GroupResult) -> dict[str, Cell]:
+    return {
+        method: Cell(
+            " to ".join(fit.limit_texts(digits=result.digits)),
+            f"({_ratios(result, method)})",
+            "agrees" if result.agreement[method] else "",
+        )
+        if fit
+        else Cell("no answer")
+        for method, fit in result.others.items()
+    }
+
+
+def _ratios(result: GroupResult, method: str) -> str:
+    return ", ".join(_fixed(ratio, ".2f") for ratio in result.bias_ratios[method])
+
+
+def _agreeing(result: GroupResult) -> str:
+    return f"{result.agreeing} of {len(result.others)}"
+
+
+def _fixed(value: float, form: str) -> str:
+    return "–" if math.isnan(value) else format(value, form)
