@@ -19,7 +19,7 @@ def resamples_folds_and_groups():
     rng = np.random.default_rng(0)
     tsh = rng.lognormal(0.4, 0.5, 1500).round(2)
     ill = rng.random(1500) < np.where(tsh > 3, 0.5, 0.05)
-    features = pd.DataFrame({"tsh": tsh, "noise": rng.normal(size=1500)})
+    features = pd.DataFrame({"alt": tsh, "noise": rng.normal(size=1500)})
     by_group = intervals.estimate_groups({"all": tsh}, methods=["hoffmann", "em"], resamples=20)
     return {
         "bootstrap": intervals.estimate(tsh, method="kosmic").confidence_interval(resamples=20),

@@ -115,7 +115,13 @@ def auc(score: ArrayLike, outcome: ArrayLike, *, level: float = 0.95) -> Auc:
     and is NaN unless each class has at least two.
     """
     z = special.ndtri(tails(level)[1])
-    tally = Tally.of(score, outcome)
+    area, variance = area_and_variance(Tally.of(score, outcome))
+    low, high = np.clip(area + z * np.sqrt(variance) * np.array([-1, 1]), 0, 1).tolist()
+    return Auc(area, low, high)
+
+
+def area_and_variance(tally: Tally) -> tuple[float, float]:
+    """The area under the ROC curve, and DeLong's variance of it."""
     events_above, non_events_above = tally.above()
     n_events, n_non_events = events_above[0], non_events_above[0]
     # For a person at each value, the share of the other class that is ranked correctly.
@@ -123,7 +129,7 @@ def auc(score: ArrayLike, outcome: ArrayLike, *, level: float = 0.95) -> Auc:
     non_event_placement = (events_above[1:] + tally.events / 2) / n_events
     area = float(tally.events @ event_placement / n_events)
     if min(n_events, n_non_events) < 2:
-        return Auc(area, np.nan, np.nan)
+        return area, np.nan
     variance = sum(
         counts @ (placement - area) ** 2 / (n * (n - 1.0))
         for counts, placement, n in (
@@ -131,8 +137,7 @@ def auc(score: ArrayLike, outcome: ArrayLike, *, level: float = 0.95) -> Auc:
             (tally.non_events, non_event_placement, n_non_events),
         )
     )
-    margin = float(z * np.sqrt(variance))
-    return Auc(area, max(area - margin, 0.0), min(area + margin, 1.0))
+    return area, float(variance)
 
 
 def confusion(score: ArrayLike, outcome: ArrayLike, *, threshold: float) -> Confusion:

@@ -1,9 +1,8 @@
 import pandas as pd
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from thyrolib import InputError, datasets, screening
-from thyrolib.screening.evaluation import experiments
-from thyrolib.screening.learning import models
 
 
 def test_labels_recover_the_simulated_truth():
@@ -51,11 +50,10 @@ def test_no_external_patient_was_trained_on(labelled):
     assert set(test["site"]) == {"Kuma", "Hidaka"} and "Kuma" not in set(training["site"])
 
 
-def test_every_experiment_runs_its_own_design(labelled, monkeypatch):
-    for fits in (models.CANDIDATES, models.DRAFTS):
-        monkeypatch.setitem(fits, "catboost", fits["logistic"][1:2])  # for speed
-    table = screening.run_experiments(labelled, folds=2)
-    assert table.loc["hypothyroid"].index.tolist() == list(experiments.EXPERIMENTS)
+def test_every_experiment_runs_its_own_design(labelled):
+    table = screening.run_experiments(labelled, model=LinearDiscriminantAnalysis(), folds=2)
+    assert table.loc["hypothyroid"].index.tolist() == screening.paper_designs().index.tolist()
+    assert table["design"].iloc[0] == "LinearDiscriminantAnalysis, 23 features"
     hyper = table.loc["hyperthyroid"]
     assert hyper["auroc"].between(0.65, 1).all()
     assert hyper.loc["III", "cases"] + hyper.loc["IV", "cases"] == hyper.loc["I", "cases"]
@@ -65,6 +63,23 @@ def test_every_experiment_runs_its_own_design(labelled, monkeypatch):
     assert hyper.loc["A-1", "auroc"] != hyper.loc["A-2", "auroc"]
     assert hyper.loc["I", "ppv"] < 0.6  # on the matched rows alone it would be far higher
     assert len(screening.plot_experiments(hyper).get_yticklabels()) == 12
+
+
+def test_the_designs_can_be_edited_and_given_other_sites(labelled):
+    sites = {"Wakayama": "North", "Gunma": "South", "Hidaka": "Check-up", "Kuma": "Clinic"}
+    designs = screening.paper_designs(
+        case_sites=["North", "South"],
+        control_sites="Check-up",
+        external_sites="Clinic",
+        model="logistic",
+    ).loc[["I", "IV", "IX"]]
+    designs.loc["mine"] = designs.loc["I"]
+    designs.loc["mine", "case_sites"] = "South"
+    renamed = labelled.assign(site=labelled["site"].astype(str).map(sites))
+    table = screening.run_experiments(renamed, designs=designs, folds=2).loc["hyperthyroid"]
+    assert table.loc["IX", "design"] == "External: Clinic"
+    assert table.loc["mine", "auroc"] == table.loc["IV", "auroc"] != table.loc["I", "auroc"]
+    assert "IX" not in screening.paper_designs(external_sites=[]).index
 
 
 def test_the_quoted_importances_are_the_papers(shared):

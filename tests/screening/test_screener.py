@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
+from sklearn.metrics import roc_auc_score
 
 from thyrolib import InputError, screening
 
@@ -16,7 +17,12 @@ DATA = Path(__file__).parent / "data"
 
 
 def fit(features, ill, **options):
-    options = {"units": screening.UNITS, "prevalence": 0.02, "model": "logistic"} | options
+    options = {
+        "units": screening.UNITS,
+        "prevalence": 0.02,
+        "model": "logistic",
+        "validation": 2,
+    } | options
     return screening.fit_screener(features, ill, **options)
 
 
@@ -167,6 +173,98 @@ def test_bad_options_are_refused(binormal, options, message):
         fit(*binormal(100), **options)
 
 
+@pytest.fixture(scope="module")
+def adults():
+    rng = np.random.default_rng(0)
+    ill, red_cells = rng.random(800) < 0.3, rng.normal(size=800)
+    features = pd.DataFrame(
+        {
+            "mcv": rng.normal(90 - 3 * ill, 4.5).clip(73, 104),
+            "hemoglobin": 13.5 + red_cells,
+            "hematocrit": 41 + 3 * red_cells + rng.normal(0, 0.5, 800),
+            "age": rng.integers(18, 81, 800),
+            "female": 1,
+        }
+    )
+    units = screening.UNITS | {"age": "years"}
+    return fit(features, ill, units=units, disease="anaemia", population="Women"), features
+
+
+@pytest.mark.parametrize(
+    "change", [{"mcv": 30}, {"mcv": 60}, {"mcv": 130}, {"age": 17}, {"age": 100}, {"female": 0}]
+)
+def test_a_patient_unlike_the_training_rows_gets_no_risk(adults, change):
+    screener, features = adults
+    with pytest.raises(InputError, match="unlike the training rows"):
+        screener.predict(features[:1].assign(**change))
+    skipped = screener.predict(features[:1].assign(**change), unusable="skip")
+    assert skipped["risk"].isna().all() and next(iter(change)) in skipped["note"][0]
+
+
+def test_a_combination_never_seen_gets_a_risk_and_a_note(adults):
+    screener, features = adults
+    assert (screener.predict(features)["note"] == "").all()
+    odd = screener.predict(features[:1].assign(hemoglobin=11, hematocrit=48)).iloc[0]
+    assert odd["risk"] > 0 and "combination" in odd["note"]
+
+
+def test_a_format_1_screener_notes_what_it_must_still_score():
+    screener = screening.load_screener(DATA / "format1_logistic.json")
+    patient = pd.DataFrame({"female": 1, "creatinine": 0.7, "mcv": [90, 35], "alt": 20})
+    predicted = screener.predict(patient)
+    assert predicted["risk"].notna().all() and screener.card is None
+    assert predicted["note"][0] == "" and "mcv is extreme" in predicted["note"][1]
+
+
+def test_the_card_describes_the_training_and_survives_saving(adults, tmp_path, monkeypatch):
+    screener, _ = adults
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    assert screening.save_screener(screener, "~/a.json") == tmp_path / "a.json"
+    card = screening.load_screener("~/a.json").card
+    assert card == screener.card and card.cases + card.controls == card.rows == 800
+    assert (card.disease, card.population, card.women) == ("anaemia", "Women", 1)
+    assert card.performance.low < 0.68 < card.performance.high  # a shift of 3 in an SD of 4.5
+    assert card.versions["numpy"] == np.__version__ and "Disease: anaemia" in str(card)
+
+
+def test_the_card_takes_only_a_run_of_the_same_model_and_rows(binormal):
+    features, ill = binormal(200)
+    run = screening.cross_validate(features, ill, model="logistic", imputation="regression")
+    assert fit(features, ill, validation=run).card.performance.auroc == run.auroc().value
+    for other in ((features, ~ill), (features.iloc[:, :2], ill), (features[1:], ill[1:])):
+        with pytest.raises(InputError, match="validation must be"):
+            fit(*other, validation=run)
+
+
+def test_validation_measures_the_screeners_own_risks(screeners, binormal):
+    screener, (features, ill) = screeners["logistic"], binormal(20_000, share=0.06, seed=3)
+    features["age"] = np.arange(20_000) % 60 + 20
+    features.loc[:4, "creatinine"] = 70
+    result = screener.validate(features, ill)
+    risks = screener.predict(features, unusable="skip")["risk"].dropna()
+    ill, men = ill[risks.index], features["female"][risks.index] == 0
+    assert result.auroc().value == pytest.approx(roc_auc_score(ill, risks))
+    assert result.calibration().brier == pytest.approx(np.mean((risks - ill) ** 2))
+    table = result.table()
+    assert table.index.tolist() == ["All", "Men", "Women", "Age 0-39", "Age 40-59", "Age 60+"]
+    overall, t = table.loc["All"], screener.threshold
+    assert 5 <= overall["unscored"] == 20_000 - len(risks)
+    assert overall["slope"] == pytest.approx(1, abs=0.15)
+    # The screener assumes 2%, so among these patients its risks are too low.
+    assert overall[["predicted", "observed"]].tolist() == pytest.approx([risks.mean(), ill.mean()])
+    gain = np.where(ill, 1, -t / (1 - t)) * (risks > t)
+    assert overall["model"] == pytest.approx(gain.mean())
+    assert table.loc["Men", "model"] == pytest.approx(gain[men].mean())
+
+
+def test_cases_gathered_apart_are_weighted_to_their_prevalence(screeners, binormal):
+    result = screeners["logistic"].validate(*binormal(4000, 0.5, seed=4), prevalence=0.02)
+    overall = result.table().loc["All"]
+    assert overall["observed"] == pytest.approx(0.02)
+    assert overall["predicted"] == pytest.approx(0.02, rel=0.3)
+
+
 def test_a_saved_screener_gives_the_same_answers(screener, patients, tmp_path):
     screening.save_screener(screener, tmp_path / "a.json")
     loaded = screening.load_screener(tmp_path / "a.json")
@@ -205,7 +303,7 @@ def test_a_failed_or_unasked_save_loses_nothing(screeners, tmp_path, monkeypatch
         (lambda text: text[:200], "not a whole screener"),
         (lambda text: b"\x80\x04\x95pickle", "not a whole screener"),
         (lambda text: b"[]", "not a whole screener"),
-        (lambda text: text.replace(b'version":1', b'version":2'), "format 2.*Upgrade"),
+        (lambda text: text.replace(b'version":1', b'version":3'), "format 3.*Upgrade"),
         (lambda text: text.replace(b"mg/dL", b"mmol/L"), "checksum"),
     ],
 )
@@ -229,3 +327,22 @@ def test_format_1_still_opens_whole_and_gives_its_recorded_risks(model):
     assert reasons.to_numpy() == pytest.approx(recorded.filter(like="shap_").to_numpy(), abs=1e-9)
     with pytest.raises(InputError, match="another unit"):
         screener.predict(recorded.assign(creatinine=60))
+
+
+@pytest.mark.parametrize("model", ["catboost", "logistic"])
+def test_format_2_still_opens_whole_and_gives_its_recorded_risks(model):
+    """These files are a promise too."""
+    screener = screening.load_screener(DATA / f"format2_{model}.json")
+    recorded = pd.read_csv(DATA / "format2_risks.csv").query("model == @model")
+    card = screener.card
+    assert (card.disease, card.model, card.performance.folds) == ("hyperthyroid", model, 3)
+    assert screener.threshold == pytest.approx(recorded["threshold"].iloc[0], rel=1e-9)
+    risks = screening.score_export(screener, DATA / "format2_export.csv").patients["risk"]
+    assert risks.tolist() == pytest.approx(recorded["risk"].tolist(), rel=1e-9, nan_ok=True)
+
+
+def test_a_format_1_screener_saved_again_gives_the_same_risks(tmp_path):
+    old = screening.load_screener(DATA / "format1_catboost.json")
+    new = screening.load_screener(screening.save_screener(old, tmp_path / "again.json"))
+    patients = pd.read_csv(DATA / "format1_patients.csv")
+    pd.testing.assert_frame_equal(new.predict(patients), old.predict(patients))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from thyrolib.cli import intervals
+from thyrolib.cli import intervals, screen
 from thyrolib.cli.terminal import BAD_INPUT, INTERRUPTED, fail
 from thyrolib.errors import InputError
 
@@ -44,10 +44,13 @@ class _Version(argparse.Action):
 
 def build_parser() -> argparse.ArgumentParser:
     """The options. One that is not given is left out, so that the library's default applies."""
-    parser = _Parser(prog="thyrolib", description="Reference intervals from a laboratory export.")
+    parser = _Parser(
+        prog="thyrolib", description="Reference intervals, and screening, from an export."
+    )
     parser.add_argument(
         "--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version"
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     intervals.add_command(commands)
+    screen.add_command(commands)
     return parser

@@ -4,16 +4,22 @@
 units in the simulated hospitals, and ``PAPER_LIMITS`` each hospital's limits of TSH and FT4.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from thyrolib.drugs import match_drugs
 from thyrolib.screening.cohorts import (
+    Records,
     age_bands,
     build_cohort,
     label_records,
     match_controls,
+    sex_and_age_bands,
     summarise_hospitals,
 )
 from thyrolib.screening.evaluation.confounding import negative_control
+from thyrolib.screening.evaluation.designs import paper_designs
 from thyrolib.screening.evaluation.experiments import external_cohort, run_experiments
+from thyrolib.screening.evaluation.in_use import ScreenerValidation
 from thyrolib.screening.evaluation.plots import (
     plot_calibration,
     plot_experiments,
@@ -40,15 +46,21 @@ from thyrolib.screening.labels import (
 )
 from thyrolib.screening.own_data import ExportCohort, cohort_from_export
 from thyrolib.screening.paper import paper_importances, paper_results
+from thyrolib.screening.screener.card import ModelCard
 from thyrolib.screening.screener.explanation import Explanation
-from thyrolib.screening.screener.fitted import Screener, fit_screener
+from thyrolib.screening.screener.fitted import Screener
+from thyrolib.screening.screener.fitting import fit_screener
 from thyrolib.screening.screener.plots import (
     plot_shap_bar,
     plot_shap_beeswarm,
     plot_shap_dependence,
     plot_shap_waterfall,
 )
+from thyrolib.screening.screener.scoring import ScoredExport, score_export
 from thyrolib.screening.screener.storage import load_screener, save_screener
+
+if TYPE_CHECKING:
+    from thyrolib.screening.learning.estimator import ScreeningClassifier
 
 __all__ = [
     "Calibration",
@@ -57,8 +69,13 @@ __all__ = [
     "ExportCohort",
     "FEATURE_SET_1",
     "FEATURE_SET_2",
+    "ModelCard",
     "PAPER_LIMITS",
+    "Records",
+    "ScoredExport",
     "Screener",
+    "ScreenerValidation",
+    "ScreeningClassifier",
     "ThyroidLimits",
     "UNITS",
     "Validation",
@@ -78,6 +95,7 @@ __all__ = [
     "match_drugs",
     "negative_control",
     "net_benefit",
+    "paper_designs",
     "paper_importances",
     "paper_results",
     "plot_calibration",
@@ -92,6 +110,17 @@ __all__ = [
     "predictive_values",
     "run_experiments",
     "save_screener",
+    "score_export",
+    "sex_and_age_bands",
     "summarise_hospitals",
     "validate_externally",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing scikit-learn would double the time that scoring a small file takes.
+    if name == "ScreeningClassifier":
+        from thyrolib.screening.learning.estimator import ScreeningClassifier
+
+        return ScreeningClassifier
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

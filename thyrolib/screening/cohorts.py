@@ -1,7 +1,7 @@
 """From labelled records to the matched case-control cohorts of Hu 2022."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from thyrolib.errors import InputError
 from thyrolib.options import require_choice
-from thyrolib.screening.features import FEATURE_SET_1
+from thyrolib.screening.features import FEATURE_SET_1, is_age, is_female
 from thyrolib.screening.labels import (
     CONTROL,
     DISEASES,
@@ -26,27 +26,28 @@ from thyrolib.tables import numbers_in, with_columns
 _CRITERIA = {"tests": "by_tests", "prescription": "by_prescription", "both": "by_both"}
 
 
-class Records(Protocol):
+@dataclass(frozen=True, eq=False)
+class Records:
     """Medical records as three tables, with the columns that `label_by_prescription` needs."""
 
-    @property
-    def results(self) -> pd.DataFrame: ...
-    @property
-    def prescriptions(self) -> pd.DataFrame: ...
-    @property
-    def diagnoses(self) -> pd.DataFrame: ...
+    results: pd.DataFrame
+    prescriptions: pd.DataFrame
+    diagnoses: pd.DataFrame
 
 
-def label_records(records: Records, *, limits: Limits = PAPER_LIMITS) -> pd.DataFrame:
+def label_records(
+    records: Records, *, limits: Limits = PAPER_LIMITS, features: Sequence[str] = FEATURE_SET_1
+) -> pd.DataFrame:
     """Add the paper's labels to every visit.
 
     Parameters
     ----------
-    records
-        Anything with the tables ``results``, ``prescriptions`` and ``diagnoses``, such as what
-        `thyrolib.datasets.simulate_hospitals` returns.
+    records : Records
+        Or anything with its three tables, as from `thyrolib.datasets.simulate_hospitals`.
     limits : ThyroidLimits or dict
         The limits of TSH and FT4 by site.
+    features : list of str
+        The routine tests, of which a case by prescription needs half.
 
     Returns
     -------
@@ -58,7 +59,9 @@ def label_records(records: Records, *, limits: Limits = PAPER_LIMITS) -> pd.Data
     results = records.results
     by_tests = label_by_function_tests(results, limits=limits)
     by_tests = by_tests.where(by_tests.isin(DISEASES))
-    by_prescription = label_by_prescription(results, records.prescriptions, records.diagnoses)
+    by_prescription = label_by_prescription(
+        results, records.prescriptions, records.diagnoses, features=features
+    )
     return results.assign(
         by_tests=by_tests,
         by_prescription=by_prescription,
@@ -146,6 +149,19 @@ def age_bands(age: ArrayLike) -> np.ndarray:
     """Name each age as "0-39", "40-59" or "60+", for `Validation.by`."""
     years = np.asarray(age, dtype=float)
     return np.select([years < 40, years < 60, years >= 60], ["0-39", "40-59", "60+"], "unknown")
+
+
+def sex_and_age_bands(table: pd.DataFrame) -> pd.DataFrame:
+    """Each row's ``sex`` and `age_bands`, as far as the table gives them, for `Validation.by`."""
+    strata = pd.DataFrame(index=table.index)
+    for name in table.columns:
+        # Sex as a bare number is ambiguous, and so gives no groups.
+        if is_female(name) or (str(name).casefold() == "sex" and table[name].dtype.kind == "O"):
+            female = numbers_in(table, ["female"], "table")[:, 0]
+            strata["sex"] = np.select([female == 1, female == 0], ["Women", "Men"], "Sex unknown")
+        elif is_age(name):
+            strata["age"] = np.char.add("Age ", age_bands(numbers_in(table, [name], "table")[:, 0]))
+    return strata.filter(["sex", "age"])
 
 
 def summarise_hospitals(labelled: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The routine tests that Hu 2022 used, with the units of the simulated hospitals."""
 
+from thyrolib.reading.names import role_of
+
 _TESTS = {
     "female": ("Female sex", "0/1"),
     "ast": ("AST", "U/L"),
@@ -29,6 +31,21 @@ _TESTS = {
 FEATURE_SET_1 = list(_TESTS)
 FEATURE_SET_2 = ["female", "ast", "alt", "ggt", "cholesterol"]
 UNITS = {column: unit for column, (_, unit) in _TESTS.items()}
+
+
+def is_age(column: object) -> bool:
+    """Whether a feature is the age in years."""
+    return role_of(str(column)) == ("age", 0)
+
+
+def is_female(column: object) -> bool:
+    """Whether a feature is 1 for a woman."""
+    return str(column).casefold() == "female"
+
+
+def is_test(column: object) -> bool:
+    """Whether a feature says more of a patient than sex and age do."""
+    return not (is_age(column) or is_female(column))
 
 
 def readable(column: str) -> str:

@@ -32,8 +32,8 @@ class ThyroidLimits:
         for name, pair in (("tsh", self.tsh), ("ft4", self.ft4)):
             if np.shape(pair) != (2,) or not 0 < pair[0] < pair[1]:
                 raise InputError(
-                    f"{name} must be two positive limits, low then high, but it is {pair!r}. "
-                    "Give your laboratory's, such as (0.5, 5.0)."
+                    f"limits must give {name} as two positive numbers, low then high, but it is "
+                    f"{pair!r}. Give your laboratory's, such as (0.5, 5.0)."
                 )
 
 
@@ -125,6 +125,13 @@ def _require_same_unit(results: pd.DataFrame, ft4: np.ndarray, limits: np.ndarra
 def _bounds(results: pd.DataFrame, limits: Limits) -> np.ndarray:
     if isinstance(limits, ThyroidLimits):
         return np.array([limits.tsh, limits.ft4])
+    if not (
+        isinstance(limits, Mapping) and all(isinstance(x, ThyroidLimits) for x in limits.values())
+    ):
+        raise InputError(
+            f"limits must be ThyroidLimits(tsh=(low, high), ft4=(low, high)), or a dict of them by "
+            f"site, but it is {limits!r}."
+        )
     results = with_columns(results, ["site"], "results")
     position = pd.Index(limits).get_indexer(results["site"])
     if (position < 0).any():

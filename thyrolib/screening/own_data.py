@@ -4,14 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from thyrolib.drugs import match_drugs
 from thyrolib.errors import InputError
 from thyrolib.exclusions import Exclusions
-from thyrolib.reading import Analyte, Export, known_test
-from thyrolib.screening.labels import Limits, label_by_function_tests, mostly_measured
-from thyrolib.screening.learning.rows import column, flags
+from thyrolib.reading import Analyte, Export
+from thyrolib.screening.labels import (
+    Limits,
+    ThyroidLimits,
+    label_by_function_tests,
+    mostly_measured,
+)
+from thyrolib.screening.learning.giveaways import is_thyroid_test
+from thyrolib.screening.learning.rows import Flags, column, flags
+from thyrolib.screening.origin import record_origin
+from thyrolib.screening.treatment import names_a_drug, says_treated, treated_by_then
 from thyrolib.tables import numbers_in
 
 
@@ -24,7 +34,7 @@ class ExportCohort:
     features : pandas.DataFrame
         One row per patient: the tests, with ``female`` and ``age`` if the export has them.
     state : pandas.Series
-        As from `label_by_function_tests`.
+        As from `label_by_function_tests`; or, by a label, the disease or "other".
     site : pandas.Series
         Each patient's site, or "" if none was given.
     units : dict
@@ -34,6 +44,8 @@ class ExportCohort:
     tests : pandas.DataFrame
         For each test in the whole export: its unit and median, how many results are usable and how
         many of those are censored, and the texts found in place of a number.
+    drugs : pandas.DataFrame
+        What `match_drugs` made of the column of treatment; empty if that only says yes or no.
     """
 
     features: pd.DataFrame
@@ -42,66 +54,166 @@ class ExportCohort:
     units: dict[str, str]
     exclusions: pd.Series
     tests: pd.DataFrame
+    drugs: pd.DataFrame
 
 
 def cohort_from_export(
     export: Export,
     *,
-    tests: Sequence[str],
-    limits: Limits,
-    sites: ArrayLike | None = None,
-    treated: ArrayLike | None = None,
+    tests: Sequence[str] | None = None,
+    limits: Limits | None = None,
+    label: str | None = None,
+    label_yes: object = None,
+    label_no: object = None,
+    disease: str = "case",
+    sites: str | ArrayLike | None = None,
+    treated: str | ArrayLike | None = None,
 ) -> ExportCohort:
     """Keep each patient's first usable visit as an untreated adult who is not pregnant.
 
-    A visit is a row of a wide export, or one patient's day in a long one. It needs TSH, FT4 and at
-    least half of the tests. A censored result such as ``<0.01`` enters a model at its limit; for a
-    label, it counts if every value that it could stand for gives the same one.
+    A visit is a row of a wide export, or one patient's day in a long one. It needs TSH and FT4, or
+    a label, and at least half of the tests. A censored result such as ``<0.01`` enters a model at
+    its limit; for a state, it counts if every value that it could stand for gives the same one.
 
     Parameters
     ----------
     export : thyrolib.reading.Export
-        From `thyrolib.reading.read_export`, with tests called TSH and FT4.
-    tests : list of str
-        The routine tests to learn from.
+        From `thyrolib.reading.read_export`.
+    tests : list of str, optional
+        The routine tests to learn from. By default, all that half of the labelled visits have.
     limits : ThyroidLimits or dict
-        In the export's units: for one laboratory, or by site.
-    sites, treated : array-like, optional
-        For each row of the export, its site, and 1 if the patient takes a thyroid drug.
+        Of the tests called TSH and FT4, in the export's units: for one laboratory, or by site.
+    label, label_yes, label_no, disease
+        In place of ``limits``, for a file that is labelled already: the column's heading; its
+        values for cases and for others, as in `thyrolib.reading.Table.flags`, unless it says yes or
+        no; and the name of what a case has.
+    sites : str or array-like, optional
+        The column of each row's site, by its heading or its values.
+    treated : str or array-like, optional
+        Likewise, whether the patient takes a thyroid drug: yes or no, or the names of their drugs.
+        Their later visits count as treated too.
     """
-    routine = _routine_tests(export, tests)
-    thyroid = {"tsh": export["TSH"], "ft4": export["FT4"]}
-    analytes = [*thyroid.values(), *routine]
-    for analyte in analytes:
-        if analyte.problem:
-            raise InputError(f"The test {analyte.name!r} cannot be used. {analyte.problem}")
-
-    stated: dict[str, Any] = {"site": "", "treated": False}
+    if (limits is None) == (label is None):
+        raise InputError("Cases are defined by limits or by a label. Give exactly one of the two.")
+    thyroid = [] if limits is None else [_thyroid_test(export, name) for name in ("TSH", "FT4")]
+    site: Any = ""
     if sites is not None:
-        site = pd.Series(sites).astype(object).fillna("")
-        stated["site"] = column(site, export.people.index, "sites")
-    if treated is not None:
-        on_drug = pd.Series(treated).astype(object).fillna(0)
-        stated["treated"] = flags(on_drug, export.people.index, "treated")
-    visits = export.by_visit(export.people.assign(**stated))
+        given = export.table.text(sites) if isinstance(sites, str) else pd.Series(sites)
+        site = column(given.astype(object).fillna(""), export.people.index, "sites")
+    visits = export.by_visit(export.people.assign(site=site))
+    on_drug, drugs = _treatment(export, treated)
+    visits["treated"] = treated_by_then(export, on_drug)
+    if limits is None:
+        state, definitions = _by_label(export, str(label), label_yes, label_no, disease)
+    else:
+        state, definitions = _by_tests(export, thyroid, visits["site"], limits)
+    if tests is None:
+        taken = [export.table.column(h) for h in (label, sites, treated) if isinstance(h, str)]
+        tests = _common_tests(export, state.notna().to_numpy(), taken)
+    routine = _routine_tests(export, tests)
     features = pd.DataFrame({a.name: export.results_by_visit(a).values for a in routine})
-    results = {name: export.results_by_visit(a).as_written() for name, a in thyroid.items()}
-    tested = pd.DataFrame(results).assign(site=visits["site"])
-    state = label_by_function_tests(tested, limits=limits).where(tested.notna().all(axis=1))
-    selected = _select(visits, state, features)
-    kept, exclusions = (
-        selected.kept,
-        selected.table(first="Visits read", last="Kept", name="Visits"),
-    )
+    selected = _select(visits, state, features, "No label" if label else "No usable TSH and FT4")
+    kept = selected.kept
 
     units = {analyte.name: analyte.unit for analyte in routine}
     for name, unit, source in (("female", "0/1", "sex"), ("age", "years", "age")):
         if source in visits:
             features[name], units[name] = numbers_in(visits, [name], "people")[:, 0], unit
-    summary = pd.DataFrame([_describe(a) for a in analytes], [a.name for a in analytes])
-    return ExportCohort(
-        features[kept], state[kept], visits["site"][kept], units, exclusions, summary
+    features, state = features[kept], state[kept]
+    record_origin(
+        features,
+        state,
+        export=export,
+        tests=routine,
+        treated=treated if isinstance(treated, str) else None,
+        definitions=definitions,
+        population=_population(visits[kept], treatment_known=treated is not None),
     )
+    exclusions = selected.table(first="Visits read", last="Kept", name="Visits")
+    analytes = [*thyroid, *routine]
+    summary = pd.DataFrame([_describe(a) for a in analytes], [a.name for a in analytes])
+    return ExportCohort(features, state, visits["site"][kept], units, exclusions, summary, drugs)
+
+
+def require_usable(analyte: Analyte) -> None:
+    """Refuse a test that the reader could not bring to numbers in one unit."""
+    if analyte.problem:
+        raise InputError(f"The test {analyte.name!r} cannot be used. {analyte.problem}")
+
+
+def _treatment(export: Export, treated: str | ArrayLike | None) -> tuple[Flags, pd.DataFrame]:
+    index, no_drugs = export.people.index, match_drugs([])
+    if treated is None:
+        return np.zeros(len(index), bool), no_drugs
+    if isinstance(treated, str) and (answers := says_treated(export.table, treated)) is not None:
+        return answers, no_drugs
+    cells = export.table.text(treated) if isinstance(treated, str) else pd.Series(treated)
+    if (drugs := match_drugs(cells))["drug"].notna().any():
+        return flags(names_a_drug(cells), index, "treated"), drugs
+    if isinstance(treated, str):
+        raise InputError(
+            f"treated must be a column of yes and no or of drugs' names, but {treated!r} holds "
+            "other texts and no thyroid drug. Name another column, or give None."
+        )
+    return flags(cells.astype(object).fillna(0), index, "treated"), no_drugs
+
+
+def _by_label(
+    export: Export, label: str, yes: object, no: object, disease: str
+) -> tuple[pd.Series, dict[str, str]]:
+    options = ("label_yes", "label_no", "a blank in the file")
+    answers = export.table.flags(label, yes=yes, no=no, option=options)
+    visits = export.by_visit(pd.DataFrame({"yes": answers == 1, "no": answers == 0}))
+    state = pd.Series(np.where(visits["yes"], disease, "other"), dtype=object, name="state")
+    definition = f"as labelled in the column {label!r}" + (f" by {yes!r}" if yes else "")
+    return state.where(visits.any(axis=1)), {disease: definition}
+
+
+def _by_tests(
+    export: Export, thyroid: list[Analyte], site: pd.Series, limits: Limits
+) -> tuple[pd.Series, dict[str, str]]:
+    tsh, ft4 = (export.results_by_visit(analyte).as_written() for analyte in thyroid)
+    tested = pd.DataFrame({"tsh": tsh, "ft4": ft4, "site": site})
+    state = label_by_function_tests(tested, limits=limits).where(tested.notna().all(axis=1))
+    by_site = {"": limits} if isinstance(limits, ThyroidLimits) else limits
+    tsh_unit, ft4_unit = (f" {analyte.unit}".rstrip() for analyte in thyroid)
+    words = ("below", "above")
+    definitions = {
+        disease: "; ".join(
+            f"TSH {words[end]} {each.tsh[end]:g}{tsh_unit} with FT4 {words[1 - end]} "
+            f"{each.ft4[1 - end]:g}{ft4_unit}" + (f" at {name}" if name else "")
+            for name, each in by_site.items()
+        )
+        for disease, end in (("hyperthyroid", 0), ("hypothyroid", 1))
+    }
+    return state, definitions
+
+
+def _population(visits: pd.DataFrame, *, treatment_known: bool) -> str:
+    words = ["adults" if "age" in visits else "patients", "of a laboratory export"]
+    if "date" in visits and visits["date"].notna().any():
+        words.append(f"from {visits['date'].min().year} to {visits['date'].max().year}")
+    left_out = ["on a thyroid drug"] * treatment_known + ["pregnant"] * ("pregnant" in visits)
+    return " ".join(words) + (f", not {' or '.join(left_out)}" if left_out else "")
+
+
+def _thyroid_test(export: Export, name: str) -> Analyte:
+    if not any(analyte.is_called(name) for analyte in export.analytes):
+        raise InputError(
+            f"{export.path.name} has no test called {name}. If it has another name, give that with "
+            "rename (--rename); if the file is labelled already, name that column as the label."
+        )
+    require_usable(export[name])
+    return export[name]
+
+
+def _common_tests(export: Export, labelled: Flags, taken: list[str]) -> list[str]:
+    return [
+        test.name
+        for test in export.analytes
+        if not (is_thyroid_test(test.test) or test.problem or test.heading in taken)
+        and np.isfinite(export.results_by_visit(test).values[labelled]).sum() > labelled.sum() / 2
+    ]
 
 
 def _routine_tests(export: Export, tests: Sequence[str]) -> list[Analyte]:
@@ -109,17 +221,20 @@ def _routine_tests(export: Export, tests: Sequence[str]) -> list[Analyte]:
         raise InputError(f"tests must be a list of routine tests, but it is {tests!r}. Name some.")
     routine = [export[name] for name in tests]
     for analyte in routine:
-        if known_test(analyte.test):
+        if is_thyroid_test(analyte.test):
             raise InputError(
                 f"tests must be routine tests, but {analyte.name!r} is a thyroid test, which would "
                 "give the answer away. Leave it out."
             )
+        require_usable(analyte)
     return routine
 
 
-def _select(visits: pd.DataFrame, state: pd.Series, features: pd.DataFrame) -> Exclusions:
+def _select(
+    visits: pd.DataFrame, state: pd.Series, features: pd.DataFrame, unlabelled: str
+) -> Exclusions:
     exclusions = Exclusions(len(visits))
-    exclusions.remove("No usable TSH and FT4", state.isna())
+    exclusions.remove(unlabelled, state.isna())
     exclusions.remove("On a thyroid drug", visits["treated"])
     exclusions.remove_by_age(dict(visits))
     if "pregnant" in visits:

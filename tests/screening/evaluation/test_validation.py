@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
 
 from thyrolib import InputError, metrics, screening
 
@@ -32,13 +33,62 @@ def test_shuffled_labels_give_chance(binormal):
     assert run.predictions["score"].std() < 0.3
 
 
-def test_duplicated_patients_with_random_labels_give_chance_only_if_grouped(binormal):
-    patient = np.repeat(np.arange(600), 3)
-    features = binormal(600)[0].iloc[patient]
-    coin = (np.random.default_rng(1).random(600) < 0.5)[patient]
-    grouped = screening.cross_validate(features, coin, groups=patient, folds=2)
-    assert grouped.summary().loc["auroc", "mean"] == pytest.approx(0.5, abs=0.07)
-    assert screening.cross_validate(features, coin, folds=2).auroc().value > 0.75
+@pytest.mark.parametrize("ids", [None, np.arange(900), np.repeat(np.arange(300), 3)])
+def test_duplicated_rows_with_random_labels_give_chance_whatever_their_ids(binormal, ids):
+    patient = np.repeat(np.arange(300), 3)
+    features = binormal(300)[0].round(2).iloc[patient]
+    coin = (np.random.default_rng(1).random(300) < 0.5)[patient]
+    run = quick(features, coin, groups=ids, model=KNeighborsClassifier(1))
+    assert run.auroc().low < 0.5 < run.auroc().high
+    assert run.predictions.groupby(patient[run.predictions["row"]])["fold"].nunique().max() == 1
+
+
+def test_repeat_visits_give_chance_only_if_grouped(binormal):
+    rng, patient = np.random.default_rng(1), np.repeat(np.arange(300), 3)
+    features = binormal(300)[0].iloc[patient] * rng.normal(1, 0.001, (900, 4))
+    coin, model = (rng.random(300) < 0.5)[patient], KNeighborsClassifier(1)
+    assert quick(features, coin, model=model).auroc().value > 0.8
+    assert quick(features, coin, model=model, groups=patient).auroc().value < 0.58
+
+
+def test_patients_who_are_alike_by_chance_are_not_taken_for_copies():
+    rng = np.random.default_rng(0)
+    coarse = pd.DataFrame({"age": rng.integers(20, 80, 600), "female": rng.integers(2, size=600)})
+    censored = pd.DataFrame({"crp": rng.lognormal(size=600).clip(min=1)})
+    for features in (coarse, censored):
+        assert quick(features, rng.random(600) < 0.3).predictions["patient"].nunique() == 600
+
+
+def test_an_external_row_is_not_learnt_from_its_copy(binormal):
+    features, coin = binormal(400)[0], np.random.default_rng(2).random(400) < 0.5
+    rows = np.r_[:400, 200:400]
+    run = screening.validate_externally(
+        features.iloc[rows],
+        coin[rows],
+        external=np.arange(600) >= 400,
+        model=KNeighborsClassifier(1),
+    )
+    assert run.auroc().value < 0.6
+
+
+@pytest.mark.parametrize(("shift", "features"), [(0, 6), (1.5, 2)])
+def test_the_interval_covers_where_delongs_would_not(shift, features):
+    rng, ill, covered = np.random.default_rng(0), np.arange(150) < 50, []
+    for _ in range(60):
+        table = pd.DataFrame(rng.normal(size=(150, features)))
+        table[0] += shift * ill
+        run, truth = quick(table, ill), norm.cdf(shift / np.sqrt(2))
+        delong = metrics.auc(run.predictions["outranks"], run.predictions["case"])
+        covered.append([area.low < truth < area.high for area in (run.auroc(), delong)])
+        assert run.auroc().high - run.auroc().low < 1.6 * (delong.high - delong.low)
+    ours, delongs = np.mean(covered, axis=0)
+    assert ours >= 0.9 and (shift or delongs < 0.9)
+
+
+def test_a_few_cases_that_all_rank_first_do_not_look_certain():
+    features = pd.DataFrame({"alt": np.linspace(9, 1, 60)})
+    area = quick(features, np.arange(60) < 6).auroc()
+    assert area.value == 1 and 0.6 < area.low < 0.9
 
 
 def test_folds_keep_patients_whole_and_each_has_both_classes(binormal):

@@ -27,6 +27,15 @@ def test_regression_recovers_correlated_values_and_changes_no_others():
     assert np.std(filled[missing] - whole[missing]) < 0.55
 
 
+def test_regression_gives_each_gap_its_conditional_mean():
+    values = with_gaps(np.random.default_rng(3), 200)[1]
+    matrix = preparation.correlations(values)
+    for row, filled in zip(values, preparation.impute_by_regression(values, matrix), strict=True):
+        gaps = np.isnan(row)
+        weights = np.linalg.solve(matrix[~gaps][:, ~gaps], matrix[~gaps][:, gaps])
+        assert filled[gaps] == pytest.approx(row[~gaps] @ weights, abs=1e-12)
+
+
 def test_only_skewed_columns_are_logged_and_zero_is_usable():
     rng = np.random.default_rng(2)
     columns = [rng.lognormal(size=500), rng.normal(size=500), rng.random(500) < 0.2, np.ones(500)]

@@ -1,5 +1,8 @@
 """How much of an AUROC could come from where patients were tested, not from their disease."""
 
+from collections.abc import Collection
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -7,6 +10,7 @@ from numpy.typing import ArrayLike
 from thyrolib.errors import InputError
 from thyrolib.screening.evaluation.result import Validation
 from thyrolib.screening.evaluation.validation import cross_validate
+from thyrolib.screening.learning.giveaways import refuse_giveaways
 from thyrolib.screening.learning.rows import Rows, column
 
 
@@ -16,8 +20,9 @@ def negative_control(
     *,
     sites: ArrayLike,
     groups: ArrayLike | None = None,
-    model: str = "catboost",
+    model: Any = "catboost",
     folds: int = 10,
+    allow: Collection[str] = (),
     seed: int = 0,
 ) -> Validation:
     """Repeat a study with nobody ill, to measure the AUROC that the sites alone can earn.
@@ -28,7 +33,7 @@ def negative_control(
 
     Parameters
     ----------
-    features, labels, groups, model, folds, seed
+    features, labels, groups, model, folds, allow, seed
         As for `cross_validate`. The sites that supply the cases must have some non-cases too.
     sites : array-like
         The hospital, ward, analyser or year of each row.
@@ -54,11 +59,13 @@ def negative_control(
             f"least {folds} patients without the disease, but have {found}. Add their euthyroid "
             "patients: without them, site and disease cannot be told apart."
         )
+    refuse_giveaways(features, rows, allow)
     return cross_validate(
         features[well],
         rich_in_cases[well],
         groups=rows.patient[well],
         model=model,
         folds=folds,
+        allow=list(features.columns),  # a test that gives the site away is the finding
         seed=seed,
     )

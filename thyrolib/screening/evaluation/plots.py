@@ -9,7 +9,6 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from thyrolib import metrics, style
-from thyrolib.screening.evaluation.experiments import EXPERIMENTS
 from thyrolib.screening.evaluation.result import Validation
 from thyrolib.screening.evaluation.usefulness import Calibration
 from thyrolib.screening.features import readable
@@ -51,7 +50,7 @@ def plot_roc(runs: Validation | Mapping[str, Validation], ax: Axes | None = None
 def plot_experiments(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """One disease's AUROCs from `run_experiments`, as ``table.loc[disease]``, and the paper's."""
     ax = style.axes_or_new(ax)
-    names = [f"{name}. {EXPERIMENTS[name]}" for name in table.index]
+    names = [style.literal(f"{name}. {design}") for name, design in table["design"].items()]
     ax.errorbar(
         table["auroc"], names, xerr=table["auroc_sd"].fillna(0), fmt="o", label="Here, ± SD"
     )

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from thyrolib import metrics
 from thyrolib.errors import InputError
 from thyrolib.options import require_choice
-from thyrolib.screening.learning.rows import column, flags
+from thyrolib.screening.evaluation.interval import Reuse, auroc_interval
+from thyrolib.screening.learning.rows import Flags, Floats, Rows, column, flags
 
 METRICS = ["auroc", "sensitivity", "specificity", "ppv", "npv"]
 
@@ -28,10 +29,14 @@ class Validation:
         whether it is ``positive``, that is, above that.
     index : pandas.Index
         The index of the features that were given.
+    model : str
+        The model's name.
     """
 
     predictions: pd.DataFrame
     index: pd.Index
+    model: str = ""
+    reuse: Reuse | None = None
 
     def by_fold(self) -> pd.DataFrame:
         """AUROC, sensitivity, specificity, PPV and NPV in each fold of each repeat."""
@@ -57,13 +62,15 @@ class Validation:
         return pd.DataFrame({"mean": table.mean(), "sd": table.std()})
 
     def auroc(self, *, level: float = 0.95) -> metrics.Auc:
-        """The AUROC of all folds together, with DeLong's confidence interval.
+        """The AUROC of all folds together, with its confidence interval.
 
         Each fold has its own model, so what is pooled is each row's rank among its fold's controls.
         The interval needs independent rows, so only a patient's first row in each class counts.
-        Repeats are averaged. It reflects the sampling of patients, not that of training sets.
+        Repeats are averaged. For a model trained on other patients the interval is DeLong's, or a
+        score interval if cases are few or the AUROC is near 1. In cross-validation it is a score
+        interval that is up to √2 times as wide, since every patient also helps to train.
         """
-        return _pooled_auroc(self.predictions, level)
+        return self._pooled_auroc(self.predictions, level)
 
     def subset(self, rows: ArrayLike) -> Self:
         """The same predictions for some rows only, given as one True or False per original row."""
@@ -95,7 +102,7 @@ class Validation:
             name: [
                 group["patient"][group["case"]].nunique(),
                 group["patient"][~group["case"]].nunique(),
-                *astuple(_pooled_auroc(group, 0.95)),
+                *astuple(self._pooled_auroc(group, 0.95)),
                 *_measure(group)[1:3],
             ]
             for name, group in self.predictions.groupby(stratum)
@@ -103,23 +110,43 @@ class Validation:
         columns = ["cases", "controls", "auroc", "low", "high", *METRICS[1:3]]
         return pd.DataFrame.from_dict(table, orient="index", columns=columns)
 
+    def _pooled_auroc(self, predictions: pd.DataFrame, level: float) -> metrics.Auc:
+        if predictions["case"].nunique() < 2:
+            return metrics.Auc(np.nan, np.nan, np.nan)
+        repeats = predictions.drop_duplicates(["repeat", "patient", "case"]).groupby("repeat")
+        areas = [auroc_interval(r["outranks"], r["case"], level, self.reuse) for _, r in repeats]
+        return metrics.Auc(*np.mean([astuple(area) for area in areas], 0).tolist())
+
+
+def held_out(
+    rows: Rows, is_test: Flags, score: Floats, threshold: float, *, repeat: int = 0, fold: int = 0
+) -> pd.DataFrame:
+    """One fold's part of `Validation.predictions`, from the scores of its rows."""
+    is_case = rows.is_case[is_test]
+    controls = np.sort(score[~is_case])
+    outranked = (controls.searchsorted(score, "left") + controls.searchsorted(score, "right")) / 2
+    return pd.DataFrame(
+        {
+            "row": np.flatnonzero(is_test),
+            "patient": rows.patient[is_test],
+            "repeat": repeat,
+            "fold": fold,
+            "case": is_case,
+            "score": score,
+            "outranks": outranked / controls.size,
+            "threshold": threshold,
+            "positive": score > threshold,
+        }
+    )
+
 
 def confusion(predictions: pd.DataFrame) -> metrics.Confusion:
     """The 2 × 2 table of predictions, each at the threshold of its own fold."""
     return metrics.confusion(predictions["positive"], predictions["case"], threshold=0.5)
 
 
-def _auroc(predictions: pd.DataFrame, level: float = 0.95) -> metrics.Auc:
-    if predictions["case"].nunique() < 2:
-        return metrics.Auc(np.nan, np.nan, np.nan)
-    return metrics.auc(predictions["outranks"], predictions["case"], level=level)
-
-
 def _measure(predictions: pd.DataFrame) -> list[float]:
-    table = confusion(predictions)
-    return [_auroc(predictions).value, table.sensitivity, table.specificity, table.ppv, table.npv]
-
-
-def _pooled_auroc(predictions: pd.DataFrame, level: float) -> metrics.Auc:
-    repeats = predictions.drop_duplicates(["repeat", "patient", "case"]).groupby("repeat")
-    return metrics.Auc(*np.mean([astuple(_auroc(run, level)) for _, run in repeats], 0).tolist())
+    table, area = confusion(predictions), np.nan
+    if predictions["case"].nunique() == 2:
+        area = metrics.auc(predictions["outranks"], predictions["case"]).value
+    return [area, table.sensitivity, table.specificity, table.ppv, table.npv]

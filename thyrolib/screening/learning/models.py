@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from thyrolib.screening.learning.rows import Flags, Floats
 from thyrolib.screening.learning.shap_package import load_shap
@@ -99,13 +99,25 @@ def _fit_catboost(values: Floats, is_case: Flags, seed: int, *, trees: int = 400
 
 
 def _fit_logistic(values: Floats, is_case: Flags, seed: int, *, c: float) -> Model:
-    from sklearn.linear_model import LogisticRegression
-
-    # Weighting every row by c is the same as C=c, which scikit-learn 1.10 deprecates.
-    weights = np.full(len(values), float(c))
-    fit = LogisticRegression(solver="newton-cholesky").fit(values, is_case, sample_weight=weights)
+    """scikit-learn's ``LogisticRegression(C=c)``, whose checks cost ten times its fit here."""
     centre = values.mean(axis=0)
-    return Linear(fit.coef_[0], centre, float(fit.decision_function([centre])[0]))
+    design = np.column_stack([values - centre, np.ones(len(values))])
+    penalty = np.append(np.full(values.shape[1], 1 / c), 0)
+
+    def loss(weights: Floats) -> float:
+        score = design @ weights
+        return np.logaddexp(0, np.where(is_case, -score, score)).sum() + penalty @ weights**2 / 2
+
+    weights = np.append(np.zeros(values.shape[1]), logit(is_case.mean()))
+    current, gain = loss(weights), np.inf
+    while gain > 1e-10 * current:
+        chance = expit(design @ weights)
+        curvature = (design.T * (chance * (1 - chance))) @ design + np.diag(penalty)
+        step = np.linalg.solve(curvature, design.T @ (chance - is_case) + penalty * weights)
+        while (lower := loss(weights - step)) > current:
+            step /= 2
+        weights, current, gain = weights - step, lower, current - lower
+    return Linear(weights[:-1], centre, float(weights[-1]))
 
 
 def _fit_svm(values: Floats, is_case: Flags, seed: int) -> Model:

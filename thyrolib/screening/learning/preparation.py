@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from thyrolib.compiling import compiled
+from thyrolib.options import require_choice
 from thyrolib.screening.learning.rows import Floats
 from thyrolib.seeds import generator
 
 NEIGHBOURS = 3
 # More donors than this add little, and would make the time grow with the square of the rows.
 _MOST_DONORS = 5_000
-_EXTREME_SDS = 6.0
+EXTREME_SDS = 6.0
+_ROWS_AT_A_TIME = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,51 @@ class Scaling:
         logged = self.offset > 0
         values = values.copy()
         values[:, logged] = np.log(values[:, logged].clip(min=0) + self.offset[logged])
-        return ((values - self.mean) / self.sd).clip(-_EXTREME_SDS, _EXTREME_SDS)
+        return ((values - self.mean) / self.sd).clip(-EXTREME_SDS, EXTREME_SDS)
+
+    def undo(self, scaled: Floats) -> Floats:
+        """Scaled values in their original units."""
+        logged = self.offset > 0
+        values = scaled * self.sd + self.mean
+        values[:, logged] = (np.exp(values[:, logged]) - self.offset[logged]).clip(min=0)
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """What is done to results before a model sees them.
+
+    Gaps are filled from ``donors`` if there are any, and otherwise by regression. A model that
+    scales or imputes for itself is left to do so.
+    """
+
+    scaling: Scaling
+    correlation: Floats
+    donors: Floats | None = None
+    scale: bool = True
+    impute: bool = True
+
+    @classmethod
+    def fit(cls, values: Floats, imputation: str, *, scale: bool, impute: bool) -> Self:
+        """Learn from values that may hold NaN."""
+        require_choice(imputation, ["knn", "regression"], "imputation")
+        scaling = Scaling.fit(values)
+        scaled = scaling.apply(values)
+        donors = scaled if imputation == "knn" else None
+        return cls(scaling, correlations(scaled), donors, scale, impute)
+
+    def apply(self, values: Floats) -> Floats:
+        """The values as the model takes them."""
+        if not self.impute:
+            return values
+        scaled = self.scaling.apply(values)
+        if self.donors is None:
+            complete = impute_by_regression(scaled, self.correlation)
+        else:
+            complete = impute_by_neighbours(scaled, self.donors)
+        if self.scale:
+            return complete
+        return np.where(np.isnan(values), self.scaling.undo(complete), values)
 
 
 def _fit_column(column: Floats) -> tuple[float, float, float]:
@@ -114,12 +159,14 @@ def correlations(scaled: Floats) -> Floats:
 
 def impute_by_regression(scaled: Floats, correlation: Floats) -> Floats:
     """Fill each gap with its linear prediction from the row's other tests. It needs no donors."""
-    filled, missing = scaled.copy(), np.isnan(scaled)
-    incomplete = np.flatnonzero(missing.any(axis=1))
-    patterns = pd.DataFrame(np.packbits(missing[incomplete], axis=1))
-    for positions in patterns.groupby(list(patterns)).indices.values():
-        rows = incomplete[positions]
-        gaps = missing[rows[0]]
-        weights = np.linalg.solve(correlation[~gaps][:, ~gaps], correlation[~gaps][:, gaps])
-        filled[np.ix_(rows, gaps)] = scaled[np.ix_(rows, ~gaps)] @ weights
+    filled, missing = np.nan_to_num(scaled), np.isnan(scaled)
+    precision, counts = np.linalg.inv(correlation), missing.sum(axis=1)
+    # Rows with as many gaps are solved together, since their patterns can number a million.
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, 1 + alike.size // _ROWS_AT_A_TIME):
+            gaps = np.nonzero(missing[rows])[1].reshape(-1, count)
+            pull = np.take_along_axis(filled[rows] @ precision, gaps, axis=1)
+            among_gaps = precision[gaps[:, :, None], gaps[:, None, :]]
+            filled[rows[:, None], gaps] = -np.linalg.solve(among_gaps, pull[..., None])[..., 0]
     return filled

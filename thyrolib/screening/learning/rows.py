@@ -1,6 +1,6 @@
 """Checks that turn a user's table into arrays, or say why it cannot be used."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Self
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from thyrolib.columns import require_aligned, require_one_kind_of_id
 from thyrolib.errors import InputError
+from thyrolib.screening.learning.copies import patients_and_families
 from thyrolib.tables import numbers_in
 
 Floats = NDArray[np.float64]
@@ -19,36 +20,46 @@ Integers = NDArray[np.intp]
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Checked rows: their features, whether each is a case, and a number for each patient."""
+    """Checked rows: their features, whether each is a case, and their `patients_and_families`."""
 
     values: Floats
     is_case: Flags
     patient: Integers
+    family: Integers
 
     @classmethod
     def of(cls, features: pd.DataFrame, labels: ArrayLike, groups: ArrayLike | None) -> Self:
         """Check the arguments that every fitting function takes."""
-        values = feature_values(features)
-        is_case = flags(labels, features.index, "labels")
+        return cls.labelled(feature_values(features), features.index, labels, groups)
+
+    @classmethod
+    def labelled(
+        cls, values: Floats, index: pd.Index, labels: ArrayLike, groups: ArrayLike | None
+    ) -> Self:
+        """The same, for values that are checked already."""
+        is_case = flags(labels, index, "labels")
         if is_case.all() or not is_case.any():
             raise InputError(
                 f"labels must hold both classes, but there is only one class: {is_case.sum()} of "
                 f"the {is_case.size} rows are cases. Include cases (1) and controls (0)."
             )
-        ids = np.arange(len(values)) if groups is None else column(groups, features.index, "groups")
+        ids = np.arange(len(values)) if groups is None else column(groups, index, "groups")
         require_one_kind_of_id(ids, "groups")
-        return cls(values, is_case, pd.factorize(ids)[0])
+        return cls(values, is_case, *patients_and_families(pd.factorize(ids)[0], values))
 
     def take(self, rows: Flags) -> Self:
         """The chosen rows."""
-        return replace(
-            self, values=self.values[rows], is_case=self.is_case[rows], patient=self.patient[rows]
-        )
+        return type(self)(*(part[rows] for part in vars(self).values()))
+
+    def patients(self) -> tuple[int, int]:
+        """How many patients are cases, and how many are controls."""
+        cases, controls = self.patient[self.is_case], self.patient[~self.is_case]
+        return pd.unique(cases).size, pd.unique(controls).size
 
     def require_patients(self, needed: int, purpose: str, remedy: str) -> None:
         """Refuse fewer than ``needed`` patients in either class."""
-        for name, rows in (("cases", self.is_case), ("controls", ~self.is_case)):
-            if (found := np.unique(self.patient[rows]).size) < needed:
+        for name, found in zip(("cases", "controls"), self.patients(), strict=True):
+            if found < needed:
                 raise InputError(
                     f"There are fewer {name} than {purpose}: {found} patients are {name}, and at "
                     f"least {needed} are needed. {remedy}"

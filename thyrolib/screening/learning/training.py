@@ -1,14 +1,17 @@
 """Fit a model, then calibrate it and choose its threshold on predictions held out from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy import optimize, special
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from thyrolib import metrics
 from thyrolib.errors import InputError
-from thyrolib.screening.learning.models import CANDIDATES, DRAFTS, Model
+from thyrolib.screening.learning.learners import Learner
+from thyrolib.screening.learning.models import Model
+from thyrolib.screening.learning.preparation import Preparation
 from thyrolib.screening.learning.rows import Flags, Floats, Integers, Rows
 from thyrolib.seeds import generator
 
@@ -18,6 +21,7 @@ _ENOUGH_HELD_OUT = 200
 # A weak pull towards 1 keeps the slope finite when the classes separate, and the floor keeps a
 # useless model from being turned upside down.
 _SLOPE_PULL, _LEAST_SLOPE = 0.25, 0.01
+_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +44,12 @@ def risk(score: Floats | float, prevalence: float) -> Floats:
 
 
 def assign_folds(rows: Rows, folds: int, seed: int, preferred: Flags | None = None) -> Integers:
-    """Deal whole patients to folds, so that each gets its share of both classes.
+    """Deal whole patients, with any identical rows, to folds that get equal shares of the classes.
 
     scikit-learn's ``StratifiedGroupKFold`` takes seconds on these sizes, and may leave a fold
     without a case. ``preferred`` rows are spread evenly too.
     """
-    patient = np.unique(rows.patient, return_inverse=True)[1]
+    patient = np.unique(rows.family, return_inverse=True)[1]
     visits = np.bincount(patient)
     as_case = np.bincount(patient, rows.is_case)
     # Patients seen in both classes are dealt between those of one class, so the deal of either
@@ -56,18 +60,31 @@ def assign_folds(rows: Rows, folds: int, seed: int, preferred: Flags | None = No
     return (np.argsort(order) % folds)[patient]
 
 
-def train(rows: Rows, model: str, seed: int) -> Trained:
-    """Learn from complete, scaled rows."""
+def require_trainable(rows: Rows) -> None:
+    """Refuse rows that are too few or too alike to learn from."""
+    if not (np.fmax.reduce(rows.values) > np.fmin.reduce(rows.values)).any():
+        raise InputError("features must vary, but every training row is the same. Add other tests.")
     rows.require_patients(
         INNER_FOLDS, "a threshold needs in the training rows", "Gather more, or use more folds."
     )
-    if not np.ptp(rows.values, axis=0).any():
-        raise InputError("features must vary, but every training row is the same. Add other tests.")
+
+
+def learn(rows: Rows, learner: Learner, imputation: str, seed: int) -> tuple[Preparation, Trained]:
+    """Learn everything from these rows: their preparation, a model, its scale and its threshold."""
+    require_trainable(rows)
     # One thread, so that sums are taken in the same order on any machine or worker.
-    with threadpool_limits(1, "blas"):
-        scores, is_case = _held_out_scores(rows, model, seed)
-        best = int(np.argmax([metrics.auc(each, is_case).value for each in scores]))
-        fitted = CANDIDATES[model][best](rows.values, rows.is_case, seed)
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        preparation = Preparation.fit(
+            rows.values, imputation, scale=not learner.scales, impute=not learner.imputes
+        )
+        prepared = replace(rows, values=preparation.apply(rows.values))
+        return preparation, _train(prepared, learner, seed)
+
+
+def _train(rows: Rows, learner: Learner, seed: int) -> Trained:
+    scores, is_case = _held_out_scores(rows, learner, seed)
+    best = int(np.argmax([metrics.auc(each, is_case).value for each in scores]))
+    fitted = learner.candidates[best](rows.values, rows.is_case, seed)
     intercept, slope = fit_line(scores[best], is_case, pull=_SLOPE_PULL, least=_LEAST_SLOPE)
     intercept -= special.logit(is_case.mean())
     held_out = intercept + slope * scores[best]
@@ -76,18 +93,17 @@ def train(rows: Rows, model: str, seed: int) -> Trained:
     return Trained(fitted, float(intercept), slope, float(highest_negative + lowest_positive) / 2)
 
 
-def _held_out_scores(rows: Rows, model: str, seed: int) -> tuple[Floats, Flags]:
+def _held_out_scores(rows: Rows, learner: Learner, seed: int) -> tuple[Floats, Flags]:
     """Each candidate's scores for patients that it was not fitted to, and their labels."""
     fold = assign_folds(rows, INNER_FOLDS, seed)
-    scores = np.empty((len(DRAFTS[model]), fold.size))
+    scores = np.empty((len(learner.drafts), fold.size))
     for number in range(INNER_FOLDS):
         inner = rows.take(fold != number)
-        for position, fit in enumerate(DRAFTS[model]):
+        for position, fit in enumerate(learner.drafts):
             fitted = fit(inner.values, inner.is_case, seed)
             scores[position, fold == number] = fitted.score(rows.values[fold == number])
         scored = fold <= number
-        classes = (scored & rows.is_case, scored & ~rows.is_case)
-        if min(np.unique(rows.patient[each]).size for each in classes) >= _ENOUGH_HELD_OUT:
+        if min(rows.take(scored).patients()) >= _ENOUGH_HELD_OUT:
             break
     return scores[:, scored], rows.is_case[scored]
 

@@ -1,8 +1,8 @@
 """A fitted screener, which gives new patients a risk and the reasons for it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, field
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,19 +10,24 @@ from numpy.typing import ArrayLike
 from scipy.special import logit
 
 from thyrolib.errors import InputError
+from thyrolib.exclusions import ADULT
 from thyrolib.options import require_choice
+from thyrolib.screening.cohorts import sex_and_age_bands
+from thyrolib.screening.evaluation.in_use import ScreenerValidation
+from thyrolib.screening.evaluation.result import held_out
+from thyrolib.screening.features import is_age, is_test
 from thyrolib.screening.labels import mostly_measured
 from thyrolib.screening.learning.models import Linear, Trees
-from thyrolib.screening.learning.preparation import Scaling, correlations, impute_by_regression
-from thyrolib.screening.learning.rows import Floats, Rows, require_prevalence
-from thyrolib.screening.learning.training import Trained, risk, train
+from thyrolib.screening.learning.preparation import EXTREME_SDS, Scaling, impute_by_regression
+from thyrolib.screening.learning.rows import Flags, Floats, Rows, require_prevalence
+from thyrolib.screening.learning.training import Trained, risk
+from thyrolib.screening.screener.card import ModelCard
 from thyrolib.screening.screener.explanation import Explanation
-from thyrolib.screening.screener.plausibility import Plausible
+from thyrolib.screening.screener.plausibility import Plausible, distances
 from thyrolib.tables import numbers_in
 from thyrolib.units import unit_key
 
-# Below this, means and correlations come close to describing single patients.
-_FEWEST_PER_CLASS = 10
+_ROWS_AT_A_TIME = 50_000
 # So many rows with no result at all point to a failed import, not to tests that were not ordered.
 _MOST_ROWS_WITHOUT_A_TEST = 20
 
@@ -38,6 +43,8 @@ class Screener:
     prevalence : float
         That of the population for which the risks hold. For another, use
         ``dataclasses.replace(screener, prevalence=...)``; the same patients are flagged.
+    card : ModelCard or None
+        What it is for, who it learnt from and how well it did. A file of format 1 has none.
     """
 
     units: Mapping[str, str]
@@ -46,13 +53,17 @@ class Screener:
     scaling: Scaling
     correlation: Floats
     trained: Trained
+    farthest: float | None = None
+    card: ModelCard | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_prevalence(self.prevalence)
 
     def __repr__(self) -> str:
+        disease = f"{self.card.disease!r}, " if self.card and self.card.disease else ""
         return (
-            f"Screener({len(self.units)} features, prevalence={self.prevalence:g}, "
+            f"Screener({disease}{len(self.units)} features, prevalence={self.prevalence:g}, "
             f"threshold={self.threshold:.3g})"
         )
 
@@ -75,9 +86,11 @@ class Screener:
     ) -> pd.DataFrame:
         """Give each patient a risk.
 
-        Values that look like another unit are an error: any single value far outside the training
-        range, or, from ten rows up, a median far from that of training. A few rows in a unit whose
-        range overlaps (CRP in mg/L for mg/dL) cannot be recognised, so give ``units`` if you can.
+        A patient unlike the training rows is not scored: one with a result beyond their range by
+        more than a quarter of it, of a sex that they lacked, or a child if they were adults. One
+        who is within every range but extreme in a result, or in their combination, gets a risk and
+        a note. From ten rows up, a median far from that of training is taken for another unit. A
+        few rows in a unit whose range overlaps cannot be recognised, so give ``units`` if you can.
 
         Parameters
         ----------
@@ -87,28 +100,65 @@ class Screener:
         units : dict, optional
             The units of these columns, which must then be the screener's own.
         unusable : {"raise", "skip"}
-            What to do about a row with an implausible value or more than half of its results
-            missing. With "skip" it gets no risk, and a note. A shifted column is always an error.
+            What to do about a row that is unlike the training rows or lacks more than half of its
+            results. With "skip" it gets no risk, and a note. A shifted column is always an error.
 
         Returns
         -------
         pandas.DataFrame
             With the patients' index: ``risk``, whether it is ``flagged``, how many results were
-            ``imputed``, and a ``note`` that is empty unless the row was skipped.
+            ``imputed``, and a ``note`` on why the row was skipped, or why its risk is doubtful.
         """
         require_choice(unusable, ["raise", "skip"], "unusable")
         values, notes = self._checked(patients, units, skip=unusable == "skip")
-        usable = notes == ""
-        score = np.full(len(values), np.nan)
-        if usable.any():
-            score[usable] = self.trained.score(self._complete(values[usable]))
+        score = self._score(values, notes)
         table = {
             "risk": risk(score, self.prevalence),
-            "flagged": pd.arrays.BooleanArray(score > self.trained.threshold, ~usable),
+            "flagged": pd.arrays.BooleanArray(score > self.trained.threshold, np.isnan(score)),
             "imputed": np.isnan(values).sum(axis=1),
             "note": notes,
         }
         return pd.DataFrame(table, index=patients.index)
+
+    def validate(
+        self,
+        features: pd.DataFrame,
+        labels: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        units: Mapping[str, str] | None = None,
+        prevalence: float | None = None,
+    ) -> ScreenerValidation:
+        """Measure the screener as it is, with no refit, on new patients whose state is known.
+
+        Rows that `predict` would skip are left out, and counted.
+
+        Parameters
+        ----------
+        features, units
+            As for `predict`. Sex and age give the groups, even if the model does not use them.
+        labels, groups
+            As for `cross_validate`.
+        prevalence : float, optional
+            That of the population sampled, if cases and controls were gathered separately. By
+            default the patients are taken to be consecutive, so that their share of cases is true.
+        """
+        values, notes = self._checked(features, units, skip=True)
+        rows = Rows.labelled(values, features.index, labels, groups)
+        score = self._score(values, notes)
+        scored = ~np.isnan(score)
+        rows.take(scored).require_patients(1, "a test needs", "predict says why rows get no risk.")
+        share = float(rows.is_case[scored].mean())
+        prevalence = share if prevalence is None else prevalence
+        require_prevalence(prevalence)
+        return ScreenerValidation(
+            held_out(rows, scored, score[scored], self.trained.threshold),
+            features.index,
+            unscored=pd.Series(notes[~scored], dtype=object).value_counts(),
+            strata=sex_and_age_bands(features).reset_index(drop=True),
+            screeners_prevalence=self.prevalence,
+            case_weight=float(np.exp(logit(prevalence) - logit(share))),
+        )
 
     def explain(
         self, patients: pd.DataFrame, *, units: Mapping[str, str] | None = None
@@ -142,6 +192,33 @@ class Screener:
     def _complete(self, values: Floats) -> Floats:
         return impute_by_regression(self.scaling.apply(values), self.correlation)
 
+    def _score(self, values: Floats, notes: np.ndarray) -> Floats:
+        """Score the rows that have no note, and then note those whose score is doubtful."""
+        score, usable = np.full(len(values), np.nan), np.flatnonzero(notes == "")
+        for start in range(0, usable.size, _ROWS_AT_A_TIME):
+            rows = usable[start : start + _ROWS_AT_A_TIME]
+            complete = self._complete(values[rows])
+            score[rows] = self.trained.score(complete)
+            for doubt, doubtful in self._doubts(values[rows], complete).items():
+                notes[rows[doubtful]] = f"the risk is doubtful: {doubt}"
+        return score
+
+    def _doubts(self, values: Floats, complete: Floats) -> dict[str, Flags]:
+        doubts = {}
+        if self.farthest:
+            far = distances(complete, self.correlation) > self.farthest
+            doubts["this combination of results was not seen in training"] = far
+        for at, (name, plausible) in enumerate(zip(self.units, self.plausible, strict=True)):
+            if not plausible.whole_numbers:
+                extreme = np.abs(complete[:, at]) >= EXTREME_SDS
+                doubts[f"{name} is extreme for the training rows"] = extreme
+            if is_age(name):
+                # Format 1 accepts a third of the youngest age seen, and must keep giving its risks.
+                if not self.card and plausible.low >= ADULT / 3:
+                    doubts["a child, and training was on adults"] = values[:, at] < ADULT
+                doubts["the age is missing"] = np.isnan(values[:, at])
+        return doubts
+
     def _check_stated_units(self, units: Mapping[str, str]) -> None:
         unknown = [name for name in units if name not in self.units]
         if unknown and not self.units.keys() <= units.keys():
@@ -164,6 +241,8 @@ class Screener:
         self._check_stated_units({} if units is None else dict(units))
         notes = np.full(len(values), "", dtype=object)
         notes[~mostly_measured(values)] = "more than half of the results are missing"
+        if tests := [at for at, name in enumerate(self.units) if is_test(name)]:
+            notes[np.isnan(values)[:, tests].all(axis=1)] = "every test is missing"
         for (name, unit), plausible, column in zip(
             self.units.items(), self.plausible, values.T, strict=True
         ):
@@ -179,78 +258,19 @@ class Screener:
                     "right, these patients are too unlike the training rows: fit a new screener."
                 )
             outside = plausible.outside(column)
-            limits = f"outside the plausible {plausible.low:g} to {plausible.high:g}"
+            limits = f"outside {plausible.low:g} to {plausible.high:g}, so unlike the training rows"
             if outside.any() and not skip:
                 raise InputError(
-                    f"Column {name!r} looks like another unit or coding: {outside.sum()} of its "
-                    f"{column.size} values, such as {column[outside][0]:g}, are {limits}. {remedy} "
-                    "If they are true extremes, predict with unusable='skip' to leave them out."
+                    f"Column {name!r} looks like another unit, coding or population: "
+                    f"{outside.sum()} of its {column.size} values, such as {column[outside][0]:g}, "
+                    f"are {limits}. {remedy} If the values are right, predict with "
+                    "unusable='skip' to leave these patients out."
                 )
             notes[outside] = f"{name} is {limits}"
         if not skip and (sparse := (notes != "").sum()):
             raise InputError(
-                f"A patient needs at least half of the {len(self.units)} results, but {sparse} of "
-                f"the {len(values)} rows have fewer. Drop them, or predict with unusable='skip'."
+                f"A patient needs at least half of the {len(self.units)} results, and a test among "
+                f"them, but {sparse} of the {len(values)} rows have fewer. "
+                "Drop them, or predict with unusable='skip'."
             )
         return values, notes
-
-
-def fit_screener(
-    features: pd.DataFrame,
-    labels: ArrayLike,
-    *,
-    units: Mapping[str, str],
-    prevalence: float,
-    groups: ArrayLike | None = None,
-    model: str = "catboost",
-    seed: int = 0,
-) -> Screener:
-    """Fit one model to all the rows, for use on new patients.
-
-    It keeps no patient's row: gaps are filled by regression, not from neighbours. To measure it,
-    use `cross_validate` with ``imputation="regression"``.
-
-    Parameters
-    ----------
-    features, labels, groups, seed
-        As for `cross_validate`.
-    units : dict
-        The unit of each column, such as ``UNITS`` for the simulated hospitals.
-    prevalence : float
-        The share of the people to be screened who have the disease. Risks are corrected to it,
-        whatever the share of cases in training.
-    model : {"catboost", "logistic"}
-        The two that have exact SHAP values. An SVM would also keep patients' rows.
-    """
-    if model not in ("catboost", "logistic"):
-        raise InputError(
-            f"model must be 'catboost' or 'logistic', but it is {model!r}. An SVM keeps patients' "
-            "rows, and neither it nor a network has exact SHAP values; compare them with "
-            "cross_validate."
-        )
-    require_prevalence(prevalence)
-    rows = Rows.of(features, labels, groups)
-    rows.require_patients(_FEWEST_PER_CLASS, "a screener needs", "Gather more patients.")
-    for name, count in features.count().items():
-        if not (isinstance(name, str) and isinstance(units.get(name), str)):
-            raise InputError(
-                f"units must give text for every column, named by text, but has none for {name!r}. "
-                "Add it, as '' if it has no unit."
-            )
-        if count < _FEWEST_PER_CLASS:
-            raise InputError(
-                f"Each feature needs at least {_FEWEST_PER_CLASS} results, but {name!r} has "
-                f"{count}. Leave it out."
-            )
-    scaling = Scaling.fit(rows.values)
-    scaled = scaling.apply(rows.values)
-    correlation = correlations(scaled)
-    complete = Rows(impute_by_regression(scaled, correlation), rows.is_case, rows.patient)
-    return Screener(
-        units={name: units[name] for name in features.columns},
-        prevalence=float(prevalence),
-        plausible=tuple(Plausible.fit(column) for column in rows.values.T),
-        scaling=scaling,
-        correlation=correlation,
-        trained=train(complete, model, seed),
-    )

@@ -1,8 +1,9 @@
 """The screener's file: JSON, with no pickle and no patient's row.
 
-Format 1 is an object with ``format``, ``format_version``, the ``screener``, and the ``sha256`` of
-the screener as `_digest` writes it. Every later release must read it and give the same risks;
-tests/screening/data holds a file to prove that. Any change needs a new version number.
+A file is an object with ``format``, ``format_version``, the ``screener``, and the ``sha256`` of the
+screener as `_digest` writes it. Format 2 adds ``card``, ``reading`` and ``farthest`` to it.
+Every later release must read both and give the same risks; tests/screening/data holds files to
+prove that. Any change needs a new version number.
 """
 
 import hashlib
@@ -20,19 +21,21 @@ from thyrolib.errors import InputError
 from thyrolib.screening.learning.models import Linear, Model, Trees
 from thyrolib.screening.learning.preparation import Scaling
 from thyrolib.screening.learning.training import Trained
+from thyrolib.screening.screener.card import ModelCard, Performance
 from thyrolib.screening.screener.fitted import Screener
 from thyrolib.screening.screener.plausibility import Plausible
 
-_FORMAT, _VERSION = "thyrolib-screener", 1
+_FORMAT, _VERSION = "thyrolib-screener", 2
 
 
 def save_screener(
     screener: Screener, path: str | os.PathLike[str], *, overwrite: bool = False
-) -> None:
-    """Write a screener to a JSON file, whole or not at all.
+) -> Path:
+    """Write a screener to a JSON file, whole or not at all, and return its full path.
 
-    The file has the format's version, the features with their units and plausible ranges, the
-    prevalence, the threshold, the model, and means and correlations for imputation.
+    The file has the format's version, the model card, the features with their units and plausible
+    ranges, how an export is read, the prevalence, the threshold, the model, and means and
+    correlations for imputation.
 
     Parameters
     ----------
@@ -43,7 +46,7 @@ def save_screener(
     overwrite : bool
         Whether to replace an existing file.
     """
-    target = Path(path)
+    target = Path(path).expanduser().resolve()
     if target.exists() and not overwrite:
         raise InputError(f"{target} exists already. Choose another path, or give overwrite=True.")
     content = _describe(screener)
@@ -60,12 +63,13 @@ def save_screener(
         raise InputError(
             f"{target} cannot be written: {error.strerror}. Give a file in a writable folder."
         ) from error
+    return target
 
 
 def load_screener(path: str | os.PathLike[str]) -> Screener:
     """Read a file that `save_screener` wrote. A damaged or edited one is refused."""
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     except ValueError:
@@ -74,10 +78,10 @@ def load_screener(path: str | os.PathLike[str]) -> Screener:
         raise InputError(
             f"{path} is not a whole screener file. Give one that save_screener wrote, uncut."
         )
-    if (version := document.get("format_version")) != _VERSION:
+    if (version := document.get("format_version")) not in range(1, _VERSION + 1):
         raise InputError(
-            f"{path} is in format {version!r}, but this thyrolib reads format {_VERSION}. "
-            "Upgrade thyrolib."
+            f"{path} is in format {version!r}, but this thyrolib reads formats 1 to "
+            f"{_VERSION}. Upgrade thyrolib."
         )
     if document.get("sha256") != _digest(document.get("screener")):
         raise InputError(f"{path} has been edited or damaged: its checksum is wrong. Use a backup.")
@@ -91,6 +95,9 @@ def _digest(content: object) -> str:
 def _describe(screener: Screener) -> dict[str, Any]:
     trained = screener.trained
     return {
+        "card": screener.card and asdict(screener.card),
+        "reading": screener.reading,
+        "farthest": screener.farthest,
         "features": [
             {"name": name, "unit": unit, "plausible": asdict(plausible)}
             for (name, unit), plausible in zip(
@@ -118,7 +125,16 @@ def _restore(content: dict[str, Any]) -> Screener:
             threshold=content["threshold"]["log_likelihood_ratio"],
             **content["calibration"],
         ),
+        farthest=content.get("farthest"),
+        card=_restore_card(card) if (card := content.get("card")) else None,
+        reading=content.get("reading", {}),
     )
+
+
+def _restore_card(card: dict[str, Any]) -> ModelCard:
+    ages, figures = card["ages"], card["performance"]
+    card.update(ages=ages and tuple(ages), performance=figures and Performance(**figures))
+    return ModelCard(**card)
 
 
 def _describe_model(model: Model) -> dict[str, Any]:
