@@ -162,7 +162,8 @@ class _Task:
                 with suppress(InputError):
                     others[method] = blocks.fitter.fit(rows, method)
         # A narrow interval, such as sodium's, needs a fourth digit.
-        digits = 4 if fit.upper - fit.lower < fit.upper / 8 else 3
+        pooled = blocks.fit(blocks.everyone) or fit
+        digits = 4 if pooled.upper - pooled.lower < pooled.upper / 8 else 3
         reported = self._at_reporting_precision(fit, _some(rows), digits)
         result = GroupResult(group, decided, digits, others, reported=reported)
         if not (in_use := self.in_use.get(group.sex, self.in_use.get(None))):

@@ -42,6 +42,8 @@ class Group:
         reach no further than its results do. They are NaN if the export has no ages.
     level
         Its level of ``Settings.by``, such as "trimester 1", or "".
+    narrowed
+        Whether its ``ages`` are fewer than its name says, for lack of results at the others.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Group:
     problem: str = ""
     ages: Pair = (math.nan, math.nan)
     level: str = ""
+    narrowed: bool = False
 
     @property
     def n(self) -> int:
@@ -138,7 +141,8 @@ class Blocks:
             return replace(group, problem=found)
         if self.sample.ages is not None:
             ages = self._reach(block, self.sample.ages[members])
-            group = replace(group, name=self.name(block, ages), ages=ages)
+            narrowed = ages != group.ages and block.bands == self.everyone.bands
+            group = replace(group, name=self.name(block, ages), ages=ages, narrowed=narrowed)
         try:
             return replace(group, fit=found, ci=found.confidence_interval(seed=self.settings.seed))
         except InputError as error:

@@ -124,7 +124,7 @@ class Splitter:
             return Partition(factor, "not assessed", reason)
         groups = tuple(map(self.blocks.group, shown))
         if not split:
-            reason = f"No {kind} has far from 2.5% of its healthy beyond a limit, beyond chance."
+            reason = f"No {kind} is shown to need an interval of its own."
             return Partition(factor, "combine", reason, groups)
         reason = self._reasons.get(factor, "Children and adults never share an interval.")
         reason = f"Groups by {word} were asked for." if word in self.forced else reason

@@ -42,7 +42,7 @@ def summary_table(report: Report) -> pd.DataFrame:
     rows = []
     for analyte in report.analytes.values():
         for result in (result for result in analyte.results if result.group.fit):
-            name, causes = result.group.name, causes_of(analyte, result)
+            name, causes = result.group.name, causes_of(analyte, result) * result.proposed
             rows.append(
                 {"Test": analyte.name, "Unit": analyte.unit}
                 | _limits(result.group, result.digits)
@@ -118,7 +118,12 @@ def age_curve_table(analyte: AnalyteResult) -> pd.DataFrame:
 
 def summary_row(analyte: AnalyteResult, result: GroupResult) -> Row:
     """One group's line in the page's summary."""
-    row = _limits(result.group, result.digits) | _verdicts(result)
+    group = result.group
+    row = _limits(group, result.digits) | _verdicts(result)
+    if not group.fit:
+        row[_heading("lower")] = "left out"
+    elif group.narrowed:
+        row["Group"] = Cell(group.name, span_name(*group.ages))
     return row | {"Cautions": Cell("; ".join(causes_of(analyte, result)), tone="caution")}
 
 
@@ -129,10 +134,11 @@ def limit_rows(analyte: AnalyteResult) -> list[Row]:
         group, standing = result.group, analyte.standing(result)
         row = {"Group": group.name}
         if not math.isnan(group.ages[0]):
-            row["Ages"] = span_name(*group.ages).removeprefix("age ")
+            row["Ages"] = Cell(span_name(*group.ages).removeprefix("age "))
         row |= _limits(group, result.digits)
-        reported = " to ".join(text or "–" for text in result.reported)
-        row["As reported"] = reported if group.fit else ""
+        lower, upper = result.reported
+        reported = f"{lower or 'up'} to {upper}" if upper else lower and f"from {lower}"
+        row["As reported"] = Cell(reported)
         row["Methods agreeing"] = _agreeing(result) if group.fit else ""
         row["Proposed"] = Cell(standing, tone="caution" if standing == "with caution" else "")
         rows.append(row)
