@@ -176,3 +176,12 @@ def test_names_and_units():
     assert conversion_factor("TSH", "ng/dL", "pmol/L") is None
     assert conversion_factor("TT4", "ug/dL", "nmol/L") == pytest.approx(1e4 / 776.87, rel=1e-4)
     assert conversion_factor("FT3", "pg/mL", "pmol/L") == pytest.approx(1e3 / 650.97, rel=1e-4)
+
+
+def test_ages_of_infants_and_from_a_year_of_birth(save):
+    table = read_table(
+        save("dob,yob,date\n2024-03-07,2024,2024-03-14\n2006-01-01,2006,2024-03-14\n")
+    )
+    dates = table.dates("date")
+    assert table.ages_from_birth("dob", dates).years.tolist() == [7 / 365.25, 18]
+    assert table.ages_from_birth("yob", dates).years.tolist() == [0, 17]

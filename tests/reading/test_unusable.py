@@ -81,6 +81,7 @@ def test_a_stray_unit_does_not_become_that_of_the_rest(read):
         ({"result": ["Ej påvist"]}, {"means": {"TSH:Ej påvist": "<0,2"}}),
         ({"result": ["alle 0.2"]}, {"means": {"alle": "<"}}),
         ({"result": ["0.2 alla"]}, {"means": {"alla": "<"}}),
+        ({"result": ["nil"]}, {"usual_means": {"nil": "<0.2", "absent": "<1"}}),
         ({"result": [777]}, {"means": {"777": "<0.2"}}),
         ({"result": [""]}, {"means": {"(empty)": "<0.2"}}),
         ({"result": [""], "huom": ["<0.2"]}, {"columns": {"comment": "huom"}}),

@@ -233,6 +233,12 @@ class Table:
 
     def ages_from_birth(self, birth_column: str, dates: Times) -> Ages:
         """Ages on ``dates``, from birth dates: in completed years, or to the day under two."""
+        written = self.few_texts(birth_column, 2 * OLDEST_AGE)
+        if written and all(re.fullmatch(r"(1[89]|20)\d\d", text) for text in written):
+            # A year of birth gives the age that was surely reached.
+            between = pd.DatetimeIndex(dates).year.to_numpy() - self.parsed(birth_column).values
+            unread = np.zeros(len(self), bool)
+            return _checked_ages(between - (between > 0), unread, self.column(birth_column))
         born = self.dates(birth_column)
         known = ~(np.isnat(born) | np.isnat(dates))
         years = np.full(len(self), np.nan)

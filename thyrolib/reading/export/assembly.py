@@ -41,6 +41,7 @@ def read_export(
     sex_codes: Mapping[str, str] | None = None,
     pregnant_codes: Sequence[str] = (),
     means: Mapping[str, str] | None = None,
+    usual_means: Mapping[str, str] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -72,6 +73,8 @@ def read_export(
         What a text or a placeholder among the results, or a code among their signs, stands for:
         ``{"Not detected": "<9", "alle": "<", "9999": ""}``. "(empty)" names an empty cell, and
         "TPOAb:Not detected" the text in one test only.
+    usual_means
+        More of these, kept from other files, which need not occur in this one.
     """
     options = {name: value for name, value in locals().items() if value and name != "path"}
     stated, tests = columns or {}, [tests] if isinstance(tests, str) else list(tests)
@@ -81,7 +84,7 @@ def read_export(
     roles = layout.roles_in_use(table, stated)
     table = replace(table, patient_column=roles.get("patient", ""))
     _refuse_idle_options(roles, options)
-    meanings, source = Meanings(means or {}), Path(path).expanduser().absolute()
+    meanings, source = Meanings(means or {}, usual_means or {}), Path(path).expanduser().absolute()
     listed = grouping.read_catalogue(catalogue, encoding) if catalogue else {}
     # NumPy and Arrow let go of the interpreter, so a second core can share the work.
     with ThreadPoolExecutor(1) as helper:
@@ -104,8 +107,12 @@ def read_export(
             for heading, under in found.by_heading.items()
             if (wanted := [test for test in under if not tests or found.naming(test, tests)])
         }
-        taken = {*found.by_heading, *(name for role, name in roles.items() if role != "status")}
+        taken: set[str | None] = {
+            *found.by_heading,
+            *(name for role, name in roles.items() if role != "status"),
+        }
         taken.update(*(layout.columns_beside(table, name, roles).values() for name in chosen))
+        taken.discard(roles.get("comment"))  # only its limits are read
         free = [heading for heading in table.columns if heading not in taken]
         unused = wide.tests_named(free, [] if "value" in roles else list(found.by_heading))
         statuses = status.void_rows(table, roles, stated, free)

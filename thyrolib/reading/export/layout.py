@@ -86,8 +86,14 @@ def roles_in_use(table: Table, stated: Mapping[str, str | None]) -> dict[str, st
         most = 10 if role == "specimen" else 50 + len(sample) / 10
         if sum(any(map(str.isdigit, label)) for label in labels) > most:
             del roles[role]
-    if "age" in roles:
+    by_year = "year" in names.words(roles.get("birth_date", "")) and "birth_date" not in stated
+    if "age" in roles or (by_year and "date" not in roles):
         roles.pop("birth_date", None)
+    if "qualifier" in roles and "qualifier" not in stated:
+        # "Operator" or "Flag" need not hold signs.
+        texts = table.few_texts(roles["qualifier"], MOST_CODES)
+        if not any(map(_HOLDS["qualifier"], texts)):
+            del roles["qualifier"]
     for role in _HOLDS if "value" in roles else ["specimen"]:
         if role not in stated and (found := _by_content(sample, role, roles)):
             roles[role] = found
@@ -97,11 +103,9 @@ def roles_in_use(table: Table, stated: Mapping[str, str | None]) -> dict[str, st
 def _by_content(sample: Table, role: str, roles: dict[str, str]) -> str | None:
     """A column that, if missed for its heading, would let unlike results be pooled unseen."""
     if role in roles:
-        # "Unit" may be the ward, and "Operator" or "Flag" need not hold signs.
-        texts = tally(sample.categories(roles[role]))
-        suits = is_unit if role == "unit" else _HOLDS[role]
-        common = list(texts)[:MOST_CODES]
-        if role == "specimen" or any(map(suits, common)) or (role == "unit" and not texts):
+        # "Unit" may be the ward.
+        texts = list(tally(sample.categories(roles[role])))[:MOST_CODES]
+        if role != "unit" or not texts or any(map(is_unit, texts)):
             return None
     free = [heading for heading in sample.contents.columns if heading not in roles.values()]
     if role == "qualifier":

@@ -27,9 +27,10 @@ def sign_of(text: str) -> int | None:
 class Meanings:
     """The ``means`` option of `read_export`. It notes which entries have had an effect."""
 
-    def __init__(self, given: Mapping[str, str]) -> None:
-        self._given = {str(text): str(meaning).strip() for text, meaning in given.items()}
-        self._used: set[str] = set()
+    def __init__(self, given: Mapping[str, str], usual: Mapping[str, str]) -> None:
+        both = {**given, **usual, **given}
+        self._given = {str(text): str(meaning).strip() for text, meaning in both.items()}
+        self._used = {str(text) for text in usual if text not in given}
         for text, meaning in self._given.items():
             read = parse_texts([meaning])
             if meaning not in ("", *_SIDES) and (np.isnan(read.values[0]) or read.texts[0]):

@@ -28,7 +28,9 @@ def unpack(path: str, most_cells: int) -> dict[str, Any] | None:
                 rows = enumerate(sheet.to_python(), top)
                 filled = {number: row for number, row in rows if row.count("") < len(row)}
                 sheets[title] = filled, left, sheet.merged_cell_ranges if merges else []
-    except CalamineError:
+    except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise MemoryError from None
         return None
     return sheets
 

@@ -55,7 +55,7 @@ def read_statistics(path: Path, encoding: str | None, choose: Chooser) -> Conten
 
     def read(**part: Any) -> dict[str, Column]:
         frame = getattr(pyreadstat, reader)(path, **options, **part)[0]
-        limits.require_shape(path.name, *frame.shape, limits.MOST_STATISTICS_CELLS)
+        limits.require_shape(path.name, len(frame), frame.shape[1], limits.MOST_STATISTICS_CELLS)
         columns = {name: _column(frame[name], about, clocks) for name in frame}
         return joined(pa.table(columns).to_batches(), path)
 
@@ -76,7 +76,7 @@ def read_statistics(path: Path, encoding: str | None, choose: Chooser) -> Conten
     return Contents(names, columns, labels, None if reader in _SPSS else _SAS_AND_STATA_DAY_ZERO)
 
 
-def _column(values: pd.Series, about: Any, clocks: dict[str, tuple[str, str, float]]) -> Column:
+def _column(values: pd.Series, about: Any, clocks: dict[str, Any]) -> Column:
     name = values.name
     labels = about.variable_value_labels.get(name, {})
     ranges, stored_as = about.missing_ranges.get(name, ()), about.readstat_variable_types[name]

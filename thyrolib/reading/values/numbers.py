@@ -69,7 +69,7 @@ def parse_numbers(
         values[rows], censoring[rows], kinds[rows] = number[at], side[at], kind[at]
         decimals[rows] = places[at]
         numbering.add(rest, codes)
-        for found in set(np.flatnonzero(np.bincount(kind))) - set(samples):
+        for found in set(np.flatnonzero(np.bincount(kind)).tolist()) - set(samples):
             if (holds := kinds[rows] == found).any():
                 samples[found] = f"row {rows.start + holds.argmax() + 1:,} of the data"
     has_hundreds = bool(((values >= 100) & (kinds == _SILENT)).any())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +14,7 @@ from thyrolib import privacy
 from thyrolib.errors import InputError
 from thyrolib.reading import Analyte, Export, Table
 
-Positions = NDArray[np.integer]
+Positions = NDArray[Any]  # whole numbers of any width
 
 MOST_SAMPLED = 50_000
 FEWEST_ROWS = 20

@@ -59,7 +59,7 @@ def lost_results(
     if len(blank) < enough:
         return []
     some, others = sampled(blank), sampled(measured)
-    for heading in [*columns, *filter(None, [export.columns.get("comment")])]:
+    for heading in columns:
         there, elsewhere = (_texts(export, analyte, heading, rows) for rows in (some, others))
         own = {text: n for text, n in there.items() if elsewhere.get(text, 0) < n / 20}
         if _limits_among(own, fits) * len(blank) / len(some) >= enough:

@@ -153,11 +153,10 @@ class _Sample:
         for chosen in levels.sets:
             inside = np.append(chosen, False)[labels]
             own = scores[inside]
-            if (
-                min(len(own), np.count_nonzero(~inside)) < FEWEST_ROWS
-                or measured[inside].mean() < 0.2
-            ):
+            if not FEWEST_ROWS <= len(own) <= len(scores) - FEWEST_ROWS:
                 continue
+            if not measured[inside].any():
+                return True
             lower, upper = own[own < 0], own[own >= 0]
             most = beyond_chance(len(own)) if inside.mean() >= _LARGE_SHARE else CLIPPED
             hollow = np.mean(abs(own) < 0.5) < 0.02
