@@ -29,14 +29,14 @@ def study():
     table = cutoff.simulation_study(
         prior=PRIORS["Weighted sum"], repeats=COHORTS, resamples=RESAMPLES, seed=1
     )
-    yield "| Truth | Women | Called a step | Bayesian | Youden | PSI |"
-    yield "|---|--:|--:|--:|--:|--:|"
+    yield "| Truth | Women | Bayesian | Youden | PSI |"
+    yield "|---|--:|--:|--:|--:|"
     for (scenario, size), rows in table.groupby(["scenario", "size"], sort=False):
         cells = [
             "–" if rows["target"].isna().all() else f"{row.bias:+.2f}, {row.coverage:.0%}"
             for row in rows.itertuples()
         ]
-        yield f"| {scenario} | {size:,} | {rows['step_found'].iloc[0]:.1%} | {' | '.join(cells)} |"
+        yield f"| {scenario} | {size:,} | {' | '.join(cells)} |"
     yield (
         f"\nBias of the cutoff (mIU/L) and coverage of its 95% interval, in {COHORTS} simulated "
         "cohorts a row. Under a smooth risk, the target is the cutoff that the method would choose "

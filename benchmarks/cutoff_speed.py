@@ -1,6 +1,6 @@
-"""The exact posterior against PyMC's samplers, and the cost of each cutoff method by size.
+"""The exact and adjusted posteriors against PyMC's samplers, and the cost of each cutoff method by size.
 
-Run as ``python -m benchmarks.cutoff_speed``. It takes about two minutes.
+Run as ``python -m benchmarks.cutoff_speed``. It takes about four minutes.
 """
 
 import logging
@@ -18,7 +18,14 @@ from thyrolib import cutoff
 from thyrolib.datasets import simulate_pregnancies
 
 RESULTS = Path(__file__).parent / "results" / "cutoff_speed.md"
-DRAWS = 10_000
+DRAWS = 5_000
+ADJUSTED_DRAWS = {
+    "Slice": 1000,
+    "NUTS with Slice": 1500,
+    "Metropolis": 3000,
+    "DEMetropolisZ": 20_000,
+    "SMC": 4000,
+}
 SAMPLERS = ["Slice", "Metropolis", "DEMetropolisZ", "SMC"]
 PRIOR = cutoff.WeightedSumPrior(vague=(0, 10), informative=(2, 4))
 
@@ -36,17 +43,22 @@ def exact_evidence(marker, outcome):
     return fit.summary(), fit.evidence
 
 
+def curve_and_table(marker, outcome):
+    fit = cutoff.dose_response(marker, outcome)
+    return fit.curve(), fit.summary(), fit.table()
+
+
 def youden_interval(marker, outcome):
     return cutoff.youden_cutoff(marker, outcome).confidence_interval()
 
 
 def by_size():
-    cutoff.exact_posterior([1, 2], [0, 1])  # loads the compiled code
-    jobs = [exact_summary, exact_evidence, cutoff.validate, youden_interval]
+    exact_evidence([1, 2], [0, 1])  # loads the compiled code
+    jobs = [exact_summary, exact_evidence, curve_and_table, cutoff.validate, youden_interval]
     lines = [
-        "| Rows | Risk | Exact posterior, s | With the evidence, s | Validation, s "
+        "| Rows | Risk | Exact posterior, s | With the evidence, s | Curve, s | Validation, s "
         "| Youden with 2,000 resamples, s |",
-        "|--:|---|--:|--:|--:|--:|",
+        "|--:|---|--:|--:|--:|--:|--:|",
     ]
     rng = np.random.default_rng(1)
     for rows in (1_000, 10_000, 100_000, 1_000_000):
@@ -55,7 +67,7 @@ def by_size():
             outcome = rng.random(rows) < risk
             repeats = 5 if rows < 100_000 else 1
             # The bootstrap's cost follows the distinct values, so it gets a laboratory's rounding.
-            markers = [marker, marker, marker, marker.round(2)]
+            markers = [marker, marker, marker, marker, marker.round(2)]
             times = [
                 cpu_seconds(partial(job, values, outcome), repeats)
                 for job, values in zip(jobs, markers, strict=True)
@@ -71,20 +83,68 @@ def sample(sampler, draws):
 
     options = {"progressbar": False, "compute_convergence_checks": False, "random_seed": 0}
     if sampler == "SMC":
-        return pm.sample_smc(draws // 4, chains=2, cores=1, **options)
+        return pm.sample_smc(max(draws // 4, 50), chains=2, cores=1, **options)
     if sampler == "Slice":
         return pm.sample(draws, tune=0, chains=2, cores=1, step=pm.Slice(blocked=True), **options)
+    if sampler == "NUTS with Slice":  # the cutoff has no gradient, but the rest have
+        step = pm.Slice([pm.modelcontext(None)["cutoff"]])
+        return pm.sample(draws, tune=300, chains=2, cores=1, step=step, **options)
     return pm.sample(draws, chains=2, cores=1, step=getattr(pm, sampler)(), **options)
 
 
-def seconds_to_ess_1000(exact, sampler):
-    """A very short run is subtracted from a long one, to leave out compilation and tuning."""
-    with cutoff.step_model(exact):
-        overhead = min(cpu_seconds(partial(sample, sampler, 200), 1) for _ in range(2))
+def run_to_ess_1000(model, fit, sampler, draws=DRAWS):
+    """The seconds needed, and the run. A very short run's are subtracted, for its compilation."""
+    with model:
+        sample(sampler, 20)
+        overhead = cpu_seconds(partial(sample, sampler, 20), 1)
         start = time.process_time()
-        trace = sample(sampler, DRAWS)
+        run = cutoff.SampledPosterior(sample(sampler, draws), fit)
         seconds = time.process_time() - start - overhead
-    return seconds * 1000 / cutoff.SampledPosterior(trace, exact).summary()["ess"].min()
+    return seconds * 1000 / run.summary()["ess"].min(), run
+
+
+def adjusted_model(fit):
+    import pymc as pm
+
+    x, terms = fit.sample.marker, fit.sample.covariates
+    with pm.Model() as model:
+        cp = pm.Uniform("cutoff", fit.prior.low, fit.prior.high)
+        p2 = pm.Uniform("p2", 0, 1)
+        low, high = pm.math.logit(p2 * pm.Uniform("share", 0, 1)), pm.math.logit(p2)
+        pm.Deterministic("log_odds_ratio", high - low)
+        beta = pm.Normal("beta", 0, 5, shape=len(terms))
+        log_odds = pm.math.switch(x > cp, high, low) + beta @ terms
+        pm.Bernoulli("y", logit_p=log_odds, observed=fit.sample.outcome)
+    return model
+
+
+def adjusted_against_pymc():
+    women = cutoff.simulate_confounding(odds_ratio=6)
+    columns, prior = (women.pop("tsh"), women.pop("preterm")), cutoff.UniformPrior(1, 8)
+
+    def analyse():
+        fit = cutoff.adjusted_posterior(*columns, covariates=women, prior=prior)
+        return fit, fit.summary(), fit.evidence.verdict
+
+    def row(name, seconds, summary):
+        cut, ratio = summary.iloc[:, :3].to_numpy()
+        texts = cutoff.with_intervals(pd.DataFrame([cut, ratio]))
+        return f"| {name} | {seconds:.2g} | {seconds / ours:.0f} | {' | '.join(texts)} |"
+
+    (fit, summary, _), ours = analyse(), cpu_seconds(analyse, 20)
+    lines = ["| Method | Seconds | Ratio | Cutoff | Odds ratio |", "|---|--:|--:|--:|--:|"]
+    lines.append(row("`adjusted_posterior`", ours, summary))
+    for sampler, draws in ADJUSTED_DRAWS.items():
+        seconds, run = run_to_ess_1000(adjusted_model(fit), fit, sampler, draws)
+        summary = run.summary().iloc[:, :3]
+        summary.iloc[1] = np.exp(summary.iloc[1])
+        lines.append(row(sampler, seconds, summary))
+    note = (
+        "Simulated data: 1,500 women with five covariates. CPU time. Ours runs from the raw columns "
+        "to the summary and the verdict. PyMC's samplers run until the cutoff and the odds ratio "
+        "have an ESS of 1,000, not counting compilation or tuning."
+    )
+    return [*lines, "", note]
 
 
 def against_pymc():
@@ -100,7 +160,8 @@ def against_pymc():
         columns = cohort["tsh"], cohort["preterm"]
         exact = cpu_seconds(partial(exact_summary, *columns), 200)
         fit = cutoff.exact_posterior(*columns, prior=PRIOR)
-        times = pd.Series({sampler: seconds_to_ess_1000(fit, sampler) for sampler in SAMPLERS})
+        model = cutoff.step_model(fit)
+        times = pd.Series([run_to_ess_1000(model, fit, sampler)[0] for sampler in SAMPLERS])
         cells = [f"{1000 * exact:.1f}", *(f"{1000 * t:.0f}" for t in times)]
         lines.append(f"| {name} | " + " | ".join(cells) + f" | {times.min() / exact:.0f} |")
     note = (
@@ -115,7 +176,7 @@ def main():
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     sizes = by_size()  # first, so that its peak memory is not PyMC's
-    text = "\n".join([*against_pymc(), "", *sizes, ""])
+    text = "\n".join([*against_pymc(), "", *adjusted_against_pymc(), "", *sizes, ""])
     RESULTS.write_text(text, encoding="utf-8")
     print(text)
 

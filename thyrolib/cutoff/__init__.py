@@ -20,7 +20,7 @@ from thyrolib.cutoff.classical import (
     targeted_cutoff,
     youden_cutoff,
 )
-from thyrolib.cutoff.cohort import Cohort, prepare_cohort
+from thyrolib.cutoff.cohort import Cohort, prepare_cohort, read_covariates
 from thyrolib.cutoff.curve import DoseResponse, dose_response
 from thyrolib.cutoff.limits import place_censored
 from thyrolib.cutoff.plots import (
@@ -81,6 +81,7 @@ __all__ = [
     "prior_coverage",
     "psi_cutoff",
     "quantile_table",
+    "read_covariates",
     "repeated_validation",
     "risk_table",
     "sample_model",
