@@ -109,11 +109,11 @@ def adjusted_model(fit):
     x, terms = fit.sample.marker, fit.sample.covariates
     with pm.Model() as model:
         cp = pm.Uniform("cutoff", fit.prior.low, fit.prior.high)
-        p2 = pm.Uniform("p2", 0, 1)
-        low, high = pm.math.logit(p2 * pm.Uniform("share", 0, 1)), pm.math.logit(p2)
-        pm.Deterministic("log_odds_ratio", high - low)
+        below = pm.math.logit(pm.Uniform("p1", 0, 1))
+        jump = pm.HalfNormal("log_odds_ratio", 100, initval=1.0)  # flat, but SMC can draw from it
+        pm.Potential("prior", -pm.math.log1pexp(below + jump))
         beta = pm.Normal("beta", 0, 5, shape=len(terms))
-        log_odds = pm.math.switch(x > cp, high, low) + beta @ terms
+        log_odds = below + jump * (cp < x) + beta @ terms
         pm.Bernoulli("y", logit_p=log_odds, observed=fit.sample.outcome)
     return model
 

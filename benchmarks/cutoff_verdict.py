@@ -12,7 +12,7 @@ from scipy.special import expit, logit, ndtri
 from thyrolib import cutoff
 
 RESULTS = Path(__file__).parent / "results" / "cutoff_verdict.md"
-COHORTS = {500: 400, 3000: 200, 20_000: 60}
+COHORTS = {500: 400, 3000: 120, 20_000: 50}
 MARKERS = {
     "normal": ndtri,
     "log-normal": lambda share: (1.6 * np.exp(0.7 * ndtri(share))).round(2),
@@ -36,6 +36,8 @@ HELD_OUT = {
     "Saturating": ("log-normal", lambda x: logit(0.02 + 0.3 * x**2 / (9 + x**2))),
     "Rising from 2.5": ("log-normal", lambda x: -3 + 0.5 * np.maximum(x - 2.5, 0)),
     "Straight in risk": ("uniform", lambda x: logit(0.02 + 0.04 * x)),
+    "Bowl": ("uniform", lambda x: -3 + 0.35 * np.abs(x - 4)),
+    "Square root": ("log-normal", lambda x: -4.5 + 1.5 * np.sqrt(x)),
     "Exponential": ("uniform", lambda x: -3 + 2.5 * np.exp((x - 10) / 2)),
 }
 
@@ -53,7 +55,7 @@ def smooth_shapes():
                 x = MARKERS[kind](rng.random(size))
                 y = rng.random(size) < expit(log_odds(x))
                 steps.append(cutoff.exact_posterior(x, y).evidence.supports_cutoff)
-                if number < 60:
+                if number < 120:
                     _, low, high = cutoff.dose_response(x, y).curve(at).to_numpy().T
                     covered.append((low <= expit(log_odds(at))) & (expit(log_odds(at)) <= high))
             cells.append(f"{np.mean(steps):.1%}, {np.mean(covered):.0%}")
@@ -61,7 +63,7 @@ def smooth_shapes():
     yield (
         "\nSimulated data, default settings. Each cell has the share of cohorts called a step (of "
         f"{', '.join(map(str, COHORTS.values()))}), then the coverage of the curve's 95% band at "
-        "20 quantiles in 60 of them. † Not used in choosing the spline's priors.\n"
+        "20 quantiles in up to 120 of them. † Not used in choosing the spline's priors.\n"
     )
 
 
@@ -83,7 +85,7 @@ def true_step(cohorts=500):
     yield f"\nSimulated data: {cohorts} cohorts in which risk steps from 5% to 30%.\n"
 
 
-def adjusted(cohorts=300):
+def adjusted(cohorts=200):
     yield "| True odds ratio | Step, crude | Step, adjusted | Cutoff covered | Odds ratio covered |"
     yield "|--:|--:|--:|--:|--:|"
     for odds_ratio in (1, 4, 8):

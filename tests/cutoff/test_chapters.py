@@ -3,7 +3,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from thyrolib import cutoff, datasets
+from thyrolib import InputError, cutoff, datasets
+from thyrolib.notebook.mistakes import in_settings_terms
 
 OWN_DATA = "notebooks/cutoff/07_own_data.ipynb"
 
@@ -62,3 +63,66 @@ def test_the_study_reads_an_spss_file(run_chapter, tmp_path):
         "ANSWERS['preterm'] = ('PTB', 1); del ANSWERS['induced']",
     )
     assert found["births_by_tsh"]([3.97, 3.92, 4]).loc["Preterm"].tolist() == [20, 106, 4, 28, 0, 4]
+
+
+@pytest.fixture
+def births(tmp_path, monkeypatch):
+    """A confounded cohort in the user's home folder, with the outcome in weeks."""
+    women = cutoff.simulate_confounding(size=1500)
+    rows = pd.DataFrame(
+        {
+            "TSH": women.tsh,
+            "Weeks": np.where(women.preterm, 35, 37 + women.parity % 4).astype(object),
+            "Clinic": women.clinic.mask(women.index == 9, "Dr Jane Roe's list"),
+            "Age": women.age.astype(object).mask(women.index % 300 == 7, "not asked"),
+            "Ward": women.parity.clip(0, 2),
+        }
+    )
+    rows.loc[:29, "Weeks"] = rows.loc[:29, "Weeks"].mask(rows.index[:30] != 9, "Lost to follow-up")
+    rows.to_csv(tmp_path / "births.csv", index=False)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    return women[(women.index > 29) | (women.index == 9)]
+
+
+BIRTHS = "PATH = '~/births.csv'; OUTCOME = 'Weeks'; EVENT = '<37'; UNKNOWN = 'lost to follow up'\n"
+
+
+def test_own_data_with_a_comparison_covariates_and_a_target(run_chapter, births):
+    found = run_chapter(
+        OWN_DATA, BIRTHS + "COVARIATES = ['clinic', 'Age']; CATEGORIES = ['Ward']; SPECIFICITY = 0.9"
+    )
+    assert found["cohort"].outcome.sum() == births.preterm.sum()
+    assert found["adjusted"].sample.missing == {"Clinic": 0, "Age": 4, "Ward": 0}
+    assert len(found["adjusted"].sample.covariates) == 2 + 1 + 2
+    assert found["fit"].evidence.log10_against_none > 5
+    assert found["adjusted"].evidence.finding == "none"
+    assert found["targeted"]["Specificity 0.9"].specificity >= 0.9
+    assert "Roe" not in found["described"].to_csv()
+    assert found["DATA"] == "Your data: births.csv"
+
+
+@pytest.mark.parametrize(
+    ("mistake", "setting"),
+    [
+        ("UNKNOWN = None", "UNKNOWN"),
+        ("EVENT = 'early'", "EVENT"),
+        ("OUTCOME = 'Birth'", "OUTCOME"),
+        ("MARKER = 'FT4'", "MARKER"),
+        ("PATH = '~/other.csv'", "PATH"),
+        ("COVARIATES = 'Age'", "COVARIATES"),
+        ("COVARIATES = ['Height']", "COVARIATES"),
+        ("COVARIATES = ['TSH']", "COVARIATES"),
+        ("CATEGORIES = ['Height']", "CATEGORIES"),
+        ("DIRECTION = 'up'", "DIRECTION"),
+        ("PRIOR = (2, 10)", "PRIOR"),
+        ("SENSITIVITY = 90", "SENSITIVITY"),
+        ("FILE_OPTIONS = {'shet': 'A'}", "FILE_OPTIONS"),
+        ("COLUMNS = {'patient': 'No'}", "COLUMNS"),
+    ],
+)
+def test_a_mistake_in_the_settings_names_its_setting(run_chapter, births, mistake, setting):
+    with pytest.raises(InputError) as caught:
+        run_chapter(OWN_DATA, BIRTHS + mistake)
+    variables = next(e.frame.f_globals for e in caught.traceback if "MARKER" in e.frame.f_globals)
+    assert setting in in_settings_terms(str(caught.value), variables)

@@ -108,7 +108,9 @@ def read_covariates(
     """
     for option, names in {"covariates": covariates, "categories": categories}.items():
         if not isinstance(names, list | tuple):
-            raise InputError(f'{option} must be a list of headings, such as ["Age"], not {names!r}.')
+            raise InputError(
+                f'{option} must be a list of headings, such as ["Age"], not {names!r}.'
+            )
     coded, columns = [table.column(name) for name in categories], {}
     for heading in [*map(table.column, covariates), *coded]:
         columns[heading] = table.text(heading).astype(object)

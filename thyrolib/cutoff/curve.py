@@ -180,8 +180,8 @@ def dose_response(
 
     The log odds are a penalised cubic spline in the marker. Its stiffness and its scale (the
     marker, its logarithm or its normal score) are not chosen but averaged over, each by its
-    marginal likelihood, so the band includes the doubt about them. This is the smooth risk that
-    `Evidence` weighs a step against. It has no direction.
+    marginal likelihood, so the band includes the doubt about them. It has no direction. `Evidence`
+    weighs a step against these curves, and against others that are flat in part.
 
     Parameters
     ----------

@@ -53,7 +53,7 @@ def name_shape(curve: SmoothRisk, sample: Sample) -> tuple[Shape, int]:
     if dip or peak:
         return "raised at both ends" if dip else "highest in the middle", 0
     trend = 1 if score.max() >= -score.min() else -1
-    axes = _SCORES, np.median(markers, axis=1)
+    middles = np.median(markers, axis=1)
     shapes: tuple[Shape, ...] = (
         ("flat then rising", "rising then flat", "rising")
         if trend > 0
@@ -62,18 +62,22 @@ def name_shape(curve: SmoothRisk, sample: Sample) -> tuple[Shape, int]:
     for shape, (flat_end, other_end) in zip(shapes, [(0, -1), (-1, 0)], strict=False):
         for knee in range(2, means.size - 2):
             bands = [flat_end, knee, other_end]
-            if all(_bends(trend * means, covariance, axis, bands) for axis in axes):
+            if _bends(trend * means, covariance, middles, bands):
                 return shape, trend
     return shapes[-1], trend
 
 
-def _bends(means: Floats, covariance: Floats, axis: Floats, bands: list[int]) -> bool:
+def _bends(means: Floats, covariance: Floats, middles: Floats, bands: list[int]) -> bool:
     """Whether the curve is flat between the first two bands, and clearly steeper to the third."""
-    if not (runs := np.diff(axis[bands])).all():
+    if not (runs := np.diff(middles[bands])).all():
         return False
-    flat, steep = np.diff(np.eye(means.size)[bands], axis=0) / runs[:, None]
+    changes = np.diff(np.eye(means.size)[bands], axis=0)
+    flat, steep = changes / np.diff(_SCORES[bands])[:, None]
     bend = steep - flat
+    # A straight line in a skewed marker bends in its normal scores, so its own units must agree.
+    flat_slope, steep_slope = changes @ means / runs
     return bool(
         flat @ means < _FLAT * (steep @ means)
+        and flat_slope < _FLAT * steep_slope
         and bend @ means > 2 * np.sqrt(bend @ covariance @ bend)
     )

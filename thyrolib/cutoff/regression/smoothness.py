@@ -19,8 +19,8 @@ class SlopePrior(NamedTuple):
     """A slope of SD ``steepness`` between ``start`` and ``stop``, and little elsewhere.
 
     The correlation of two slopes falls by a factor of e in each ``memory`` SDs of the marker, so a
-    long memory gives a straight line and a short one any bend. ``weight`` is the prior's own
-    chance, relative to the others.
+    long memory gives a straight line and a short one any bend. ``weight`` is its share,
+    relative to the others, in the rival of a step.
     """
 
     steepness: float
@@ -28,6 +28,11 @@ class SlopePrior(NamedTuple):
     start: float = -np.inf
     stop: float = np.inf
     weight: float = 1
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it expects a flat stretch. It then makes a hard rival, but too narrow a band."""
+        return bool(np.isfinite([self.start, self.stop]).any())
 
     def covariance(self, z: Floats) -> Floats:
         """Of the slopes at these standardised values of the marker."""

@@ -33,7 +33,7 @@ class _Spline:
     centre: Floats
     means: Floats
     covariances: Floats
-    log_evidences: Floats  # each times its prior's weight
+    log_evidences: Floats
 
     def design(self, marker: ArrayLike) -> Floats:
         return _ramps(_position(self.scale, marker)) - self.centre
@@ -103,12 +103,11 @@ def fit_smooth_risk(sample: Sample) -> SmoothRisk:
     level, risk = constant.mean[0], expit(constant.mean[0])
     shared = np.log(risk * (1 - risk) * (1 - np.log(risk)) / 2 * np.sqrt(2 * np.pi))
     shared += (level / LEVEL_SD) ** 2 / 2 - len(covariates) * np.log(COVARIATE_SD)
-    log_smooth = logsumexp(log_evidences) - np.log(
-        sum(p.weight for p in FLEXIBLE + STIFF * len(others))
-    )
-    return SmoothRisk(
-        tuple(splines), softmax(log_evidences), constant.log_evidence + shared, log_smooth + shared
-    )
+    priors = FLEXIBLE + STIFF * len(others)
+    shares = np.array([prior.weight for prior in priors])
+    log_smooth = logsumexp(log_evidences, b=shares / shares.sum())
+    weights = softmax(np.where([prior.is_local for prior in priors], -np.inf, log_evidences))
+    return SmoothRisk(tuple(splines), weights, constant.log_evidence + shared, log_smooth + shared)
 
 
 def _fit_spline(
@@ -137,9 +136,7 @@ def _fit_spline(
         slopes = np.linalg.inv(prior.covariance(z) / spread**2)
         precision[1:size, 1:size] = slopes
         fits.append(fit := regression.fit(precision, start, tolerance=0.1))
-        log_evidences.append(
-            fit.log_evidence + np.linalg.slogdet(slopes)[1] / 2 + np.log(prior.weight)
-        )
+        log_evidences.append(fit.log_evidence + np.linalg.slogdet(slopes)[1] / 2)
         start = fit.expansion
     means = np.array([fit.mean[:size] for fit in fits])
     covariances = np.array([fit.covariance[:size, :size] for fit in fits])
