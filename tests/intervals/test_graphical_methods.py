@@ -42,12 +42,12 @@ def test_hoffmann_leaves_the_bent_end_out_of_its_line():
     assert "not there" in fit.cautions[0]
 
 
-def test_hoffmann_without_boxcox_can_give_a_negative_limit_and_says_so():
+def test_hoffmann_without_boxcox_can_reach_below_zero_and_says_so():
     counts = exact_counts((1, stats.lognorm(0.6, scale=1.8)))
     options = {"counts": counts, "method": "hoffmann", "straight_part": (0.5, 6)}
     untransformed = intervals.estimate(VALUES, boxcox=False, **options)
-    assert untransformed.lower < 0
-    assert "lower limit is -" in untransformed.cautions[-1]
+    assert untransformed.model.quantile(0.025) < untransformed.lower == 0
+    assert "zero or below" in " ".join(untransformed.cautions)
     expected = stats.lognorm(0.6, scale=1.8).ppf(0.025)
     assert intervals.estimate(VALUES, **options).lower == pytest.approx(expected, rel=0.02)
 

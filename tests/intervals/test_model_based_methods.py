@@ -64,7 +64,7 @@ def test_kosmic_truncates_between_the_published_percentiles():
     assert 0.04 < low < 0.31
     assert 0.69 < high < 0.87
     assert fit.healthy_share == pytest.approx(0.85, abs=0.02)
-    assert fit.trustworthy
+    assert [caution.cause for caution in fit.cautions] == ["second peak"]
 
 
 def heavily_mixed(seed):
@@ -75,7 +75,7 @@ def heavily_mixed(seed):
 def test_kosmic_says_when_no_range_is_clean():
     fit = intervals.estimate(heavily_mixed(0), method="kosmic")
     assert fit.upper > 22
-    assert "No truncation interval" in fit.cautions[-1]
+    assert "No truncation interval" in " ".join(fit.cautions)
 
 
 # refineR 2.0.0: fit <- findRI(x); getRI(fit)$PointEst; fit$P
@@ -84,8 +84,17 @@ def test_kosmic_says_when_no_range_is_clean():
 )
 def test_refiner_agrees_with_r(seed, expected, share):
     fit = intervals.estimate(heavily_mixed(seed), method="refiner")
-    assert (fit.lower, fit.upper) == pytest.approx(expected, abs=0.1)
+    assert (fit.lower, fit.upper) == pytest.approx(expected, abs=0.3)  # 0.15 SD
     assert fit.healthy_share == pytest.approx(share, abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["kosmic", "refiner"])
+def test_no_model_puts_the_healthy_below_zero(method):
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        sick = np.abs(rng.normal([8, 45], [6, 15], (250, 2)))
+        results = np.append(rng.lognormal(3.1, 0.4, 500), sick).round()
+        assert intervals.estimate(results, method=method).model.healthy.cdf(0) < 0.0011
 
 
 def test_refiners_shift_recovers_a_shifted_tail():

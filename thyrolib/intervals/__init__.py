@@ -1,7 +1,11 @@
 """Reference intervals, after Zhong 2023."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from thyrolib.intervals.bias import BR_THRESHOLD, bias_ratio
 from thyrolib.intervals.by_age import AgeCurve, estimate_by_age
+from thyrolib.intervals.companions import CompanionEffect
 from thyrolib.intervals.estimation import DIRECT_METHODS, INDIRECT_METHODS, estimate
 from thyrolib.intervals.labels import METHOD_NAMES
 from thyrolib.intervals.partitioning import (
@@ -15,8 +19,6 @@ from thyrolib.intervals.partitioning import (
     lahti,
     variance_components,
 )
-from thyrolib.intervals.plots.age import plot_age_curve
-from thyrolib.intervals.plots.fit import plot_fit
 from thyrolib.intervals.result import ConfidenceInterval, IntervalFit
 from thyrolib.intervals.study.comparison import (
     bias_matrix,
@@ -28,12 +30,6 @@ from thyrolib.intervals.study.comparison import (
 from thyrolib.intervals.study.conclusions import PAPER_METHODS, check_conclusions
 from thyrolib.intervals.study.description import characteristics, partition_table
 from thyrolib.intervals.study.outliers import remove_outliers, tukey_fences
-from thyrolib.intervals.study.plots import (
-    plot_bias_matrix,
-    plot_comparison,
-    plot_distributions,
-    plot_intervals,
-)
 from thyrolib.intervals.study.selection import Selection, select_reference_set, select_test_set
 from thyrolib.intervals.verification import (
     CRITERIA,
@@ -46,6 +42,16 @@ from thyrolib.intervals.verification import (
     verify,
 )
 
+if TYPE_CHECKING:
+    from thyrolib.intervals.plots.age import plot_age_curve
+    from thyrolib.intervals.plots.fit import plot_fit
+    from thyrolib.intervals.study.plots import (
+        plot_bias_matrix,
+        plot_comparison,
+        plot_distributions,
+        plot_intervals,
+    )
+
 __all__ = [
     "BR_THRESHOLD",
     "CRITERIA",
@@ -55,6 +61,7 @@ __all__ = [
     "PAPER_METHODS",
     "SDR_THRESHOLD",
     "AgeCurve",
+    "CompanionEffect",
     "ConfidenceInterval",
     "HarrisBoyd",
     "IntervalFit",
@@ -95,3 +102,15 @@ __all__ = [
     "variance_components",
     "verify",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The plotting functions, which load Matplotlib only when one is first used."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = {"plot_age_curve": "plots.age", "plot_fit": "plots.fit"}.get(name, "study.plots")
+    return getattr(import_module(f"{__name__}.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.binning import measured_quantile, nearest, without_limits
 from thyrolib.intervals.core.cautions import fit_cautions
@@ -113,7 +114,9 @@ def fit(
     healthy_share = float(share[run] / max(explained, share[run]))
     cautions = fit_cautions(table, healthy, healthy_share)
     if share[run] < _ADVISED_SHARE:
-        cautions += (f"The straight part holds only {share[run]:.0%} of the results.",)
+        cautions += (
+            Caution("poor fit", f"The straight part holds only {share[run]:.0%} of the results."),
+        )
     return BhattacharyaModel(
         healthy=healthy,
         healthy_share=healthy_share,

@@ -7,26 +7,32 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from thyrolib.cautions import Caution
 from thyrolib.censoring import MEASURED
 from thyrolib.columns import OLDEST_AGE, as_floats, require_aligned
 from thyrolib.errors import InputError
 from thyrolib.intervals import mixture
-from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
-from thyrolib.intervals.core.rounding import even_out_precision
-from thyrolib.intervals.core.tabulation import parse_results, tabulate
-from thyrolib.intervals.estimation import (
+from thyrolib.intervals.checks import (
     ADVISED_INDIRECT_RESULTS,
     check_for_indirect_method,
-    checked_percentiles,
+    peak_cautions,
 )
+from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
+from thyrolib.intervals.core.tabulation import Rows, tabulate
+from thyrolib.intervals.estimation import checked_percentiles
 from thyrolib.intervals.mixture.age_model import AgeGroups, AgeModel, fit_age_model
 from thyrolib.intervals.mixture.bins import make_bins
-from thyrolib.intervals.mixture.fitting import MixtureModel, uncertainty_cautions
+from thyrolib.intervals.mixture.fitting import WORTH_OF_A_RESULT
+from thyrolib.intervals.mixture.model import through_limits, uncertainty_cautions
 from thyrolib.intervals.result import Percentiles
 from thyrolib.metrics import tails
 from thyrolib.seeds import generator
 
-_FEWEST_GROUPS, _MOST_GROUPS, _RESULTS_PER_GROUP = 5, 50, 100
+_FEWEST_GROUPS, _MOST_GROUPS, _RESULTS_PER_GROUP = 5, 80, 100
+# An age has limits if results lie close on both sides of it, and enough of them nearby.
+_WIDEST_GAP, _WIDEST_GAP_PER_YEAR = 1.01, 0.1
+_FEWEST_NEARBY = 10
+_MOST_EFFECTIVE_PER_GROUP = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +42,9 @@ class AgeCurve:
     Attributes
     ----------
     age_range
-        The youngest and oldest age fitted. Nothing is extrapolated beyond them.
+        The youngest and oldest age that have limits. Nothing is extrapolated beyond them.
+    spans
+        The ranges of age that have limits: several, if the results leave gaps.
     n, n_missing
         Results fitted, and rows dropped for a missing result or age.
     cautions
@@ -47,15 +55,16 @@ class AgeCurve:
     percentiles: Percentiles
     n: int
     n_missing: int
-    cautions: tuple[str, ...]
+    cautions: tuple[Caution, ...]
     model: AgeModel
     assay_range: tuple[float, float]
+    spans: tuple[tuple[float, float], ...]
 
     def limits(self, ages: ArrayLike, *, level: float = 0.90) -> pd.DataFrame:
         """The limits and the healthy median at each age, with their confidence intervals.
 
         The columns are lower, median and upper, each also with ``_low`` and ``_high``. A value is
-        NaN outside the fitted ages, beyond the assay's range, or if it was not asked for.
+        NaN at ages without results, beyond the assay's range, or if it was not asked for.
         """
         tails(level)  # refuses a bad level even if no age is in range
         asked = np.atleast_1d(np.asarray(ages, dtype=float))
@@ -65,7 +74,7 @@ class AgeCurve:
         z_scores = special.ndtri(percentiles[wanted] / 100)
         found = np.full((len(distinct), 3, 3), np.nan)
         for row, age in zip(found, distinct, strict=True):
-            if self.age_range[0] <= age <= self.age_range[1]:
+            if any(youngest <= age <= oldest for youngest, oldest in self.spans):
                 posterior = self.model.posterior_at(age)
                 row[wanted, 0] = posterior.healthy_values(z_scores)
                 row[wanted, 1:] = posterior.credible_values(z_scores, level)
@@ -86,17 +95,19 @@ def estimate_by_age(
     percentiles: Percentiles = (2.5, 97.5),
     censoring: ArrayLike | None = None,
     detection_limit: float | None = None,
+    steps: ArrayLike | None = None,
 ) -> AgeCurve:
     """Estimate reference limits that change smoothly with age, by the mixture method.
 
-    The healthy median and spread, and the shares of the sick, follow splines whose smoothness the
-    data chooses. ``ages`` are in years; the other arguments are those of `estimate`. It needs at
-    least 1,000 results. The curves cannot follow changes within the first weeks of life unless
-    only infants are fitted.
+    The healthy part and the shares of the sick follow splines, whose smoothness the data chooses
+    age by age. ``ages`` are in years, with fractions for young children; the other arguments are
+    those of `estimate`. It needs at least 1,000 results. The curves cannot follow changes within
+    the first weeks of life unless only infants are fitted.
     """
     percentiles = checked_percentiles(percentiles)
     require_aligned(values=values, ages=ages, censoring=censoring)
-    numbers, sides = parse_results(values, censoring=censoring, detection_limit=detection_limit)
+    given = Rows.of(values, censoring=censoring, detection_limit=detection_limit, steps=steps)
+    numbers, sides = given.numbers, given.sides
     years = _checked_ages(ages, len(numbers))
     complete = ~np.isnan(numbers + years)
     numbers, sides, years = numbers[complete], sides[complete], years[complete]
@@ -105,7 +116,8 @@ def estimate_by_age(
             f"Too few results: limits by age need at least {ADVISED_INDIRECT_RESULTS:,} with an "
             f"age, got {len(numbers)}. Use estimate for all ages together."
         )
-    table = even_out_precision(tabulate(numbers, censoring=sides)[0])
+    table = given.only(complete).unrounded_table()
+    spans = _spans(years)
     cautions = tuple(check_for_indirect_method(table))
 
     # Hand the table's cells back to the rows by rank. Ties are shuffled from a fixed order, so that
@@ -116,20 +128,47 @@ def estimate_by_age(
     cells = np.repeat(np.arange(len(table.values) + 2), _cell_counts(table))
     members = _age_groups(years)
     groups = _histograms(table, cells, years, members)
-    pooled, trends = _fit_without_trends(table, cells, members, groups, rng)
-    sizes = groups.sizes * pooled.effective_n / table.n
+    adjusted, trends = _without_trends(table, cells, members, groups, rng)
+    pooled = mixture.fit(adjusted)
+    sizes = np.minimum(WORTH_OF_A_RESULT * groups.sizes, _MOST_EFFECTIVE_PER_GROUP)
     model = fit_age_model(replace(groups, sizes=sizes), pooled.posterior, trends)
 
-    shares = np.array([p / 100 for p in percentiles if p is not None])
-    uncertain = [a for a in groups.ages if uncertainty_cautions(model.posterior_at(a), shares)]
-    if uncertain:
-        cautions += (
-            f"At some ages from {uncertain[0]:.0f} to {uncertain[-1]:.0f}, these results cannot "
-            "tell the healthy from the sick. Read the limits with their confidence intervals.",
-        )
+    cautions += (*pooled.cautions, *peak_cautions(adjusted, pooled))
+    cautions += _uncertain_ages(model, percentiles, spans)
     n_missing, assay_range = int((~complete).sum()), (table.below_limit, table.above_limit)
-    cautions += pooled.cautions
-    return AgeCurve(groups.age_range, percentiles, table.n, n_missing, cautions, model, assay_range)
+    age_range = spans[0][0], spans[-1][1]
+    return AgeCurve(age_range, percentiles, table.n, n_missing, cautions, model, assay_range, spans)
+
+
+def _uncertain_ages(
+    model: AgeModel, percentiles: Percentiles, spans: tuple[tuple[float, float], ...]
+) -> tuple[Caution, ...]:
+    shares = np.array([p / 100 for p in percentiles if p is not None])
+    uncertain = []
+    for age in model.groups.ages:
+        if any(youngest <= age <= oldest for youngest, oldest in spans):
+            posterior = model.posterior_at(age)
+            if uncertainty_cautions(posterior, through_limits(posterior), shares):
+                uncertain.append(age)
+    if not uncertain:
+        return ()
+    sentence = (
+        f"At some ages from {uncertain[0]:.0f} to {uncertain[-1]:.0f}, these results cannot tell "
+        "the healthy from the sick. Read the limits with their confidence intervals."
+    )
+    return (Caution("uncertain limit", sentence),)
+
+
+def _spans(years: Floats) -> tuple[tuple[float, float], ...]:
+    """The ranges of age that the results cover."""
+    ages, counts = np.unique(years, return_counts=True)
+    reach = np.maximum(_WIDEST_GAP, _WIDEST_GAP_PER_YEAR * ages)
+    first, last = (np.searchsorted(ages, ages + side * reach) for side in (-1, 1))
+    running = np.append(0, np.cumsum(counts))
+    covered = running[last] - running[first] >= _FEWEST_NEARBY
+    ages, reach = ages[covered], reach[covered]
+    runs = np.split(ages, np.flatnonzero(np.diff(ages) > reach[1:]) + 1)
+    return tuple((float(run[0]), float(run[-1])) for run in runs)
 
 
 def _checked_ages(ages: ArrayLike, length: int) -> Floats:
@@ -153,8 +192,8 @@ def _age_groups(years: Floats) -> Counts:
     distinct, rows, counts = np.unique(years, return_inverse=True, return_counts=True)
     if len(distinct) >= _FEWEST_GROUPS:
         root = np.sqrt(distinct)
-        position = 0.7 * (np.cumsum(counts) - counts / 2) / len(years)
-        position += 0.3 * (root - root[0]) / np.ptp(root)
+        position = 0.5 * (np.cumsum(counts) - counts / 2) / len(years)
+        position += 0.5 * (root - root[0]) / np.ptp(root)
         wanted = min(len(years) // _RESULTS_PER_GROUP, _MOST_GROUPS)
         members = np.unique((position * wanted).astype(int), return_inverse=True)[1][rows]
         if members.max() + 1 >= _FEWEST_GROUPS:
@@ -169,34 +208,32 @@ def _histograms(table: FrequencyTable, cells: Counts, years: Floats, members: Co
     for group in range(members.max() + 1):
         counts = np.bincount(cells[members == group], minlength=len(table.values) + 2)
         own = replace(table, n_below=counts[0], counts=counts[1:-1], n_above=counts[-1])
-        bins.append(make_bins(own, most=int(np.clip(np.sqrt(own.n), 8, 48))))
+        bins.append(make_bins(own, most=32))
     sizes = np.bincount(members).astype(float)
-    age_range = float(years.min()), float(years.max())
-    return AgeGroups(np.bincount(members, years) / sizes, sizes, bins, age_range)
+    return AgeGroups(np.bincount(members, years) / sizes, sizes, bins)
 
 
-def _fit_without_trends(
+def _without_trends(
     table: FrequencyTable,
     cells: Counts,
     members: Counts,
     groups: AgeGroups,
     rng: np.random.Generator,
-) -> tuple[MixtureModel, Floats]:
-    """Find promising designs on all results together, once rough age trends are divided out."""
+) -> tuple[FrequencyTable, Floats]:
+    """All results with their rough age trends divided out, and those trends."""
     edges = np.concatenate([table.edges[:1], table.edges, table.edges[-1:]])
     unrounded = edges[cells] + np.diff(edges)[cells] * rng.uniform(0.01, 0.99, len(cells))
     logs = np.log(unrounded)
     quartiles = pd.Series(logs).groupby(members).quantile(np.array([0.25, 0.5, 0.75])).unstack()
     first, median, third = quartiles.to_numpy().T
-    rough = np.column_stack(
-        [median, np.log(np.maximum(third - first, np.median(third - first) / 3))]
-    )
-    centre = np.average(rough, axis=0, weights=groups.sizes)
-    basis = groups.basis(groups.ages)
-    weighted = basis.T * groups.sizes
-    ridge = np.eye(len(weighted)) * 10
-    trends = np.linalg.solve(weighted @ basis + ridge, weighted @ (rough - centre)).T
-    shift, stretch = (basis @ trends.T)[members].T
+    # A small group's own spread is mostly noise, so its neighbours' count as well.
+    spread = np.log(np.maximum(third - first, np.median(third - first) / 3))
+    position = np.cumsum(groups.sizes) - groups.sizes / 2
+    near = np.exp(-np.abs(position[:, None] - position) / (3 * _RESULTS_PER_GROUP)) * groups.sizes
+    rough = np.array([median, near @ spread / near.sum(axis=1)])
+    centre = np.average(rough, axis=1, weights=groups.sizes)
+    trends = rough - centre[:, None]
+    shift, stretch = trends[:, members]
     adjusted = np.exp(centre[0] + (logs - centre[0] - shift) / np.exp(stretch))
     sides = np.select([cells == 0, cells == len(edges) - 2], [-1, 1], MEASURED)
-    return mixture.fit(tabulate(adjusted, censoring=sides)[0]), trends
+    return tabulate(adjusted, censoring=sides)[0], trends

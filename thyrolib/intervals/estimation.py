@@ -1,7 +1,7 @@
 """`estimate`: one way in to every method, with the checks that they share."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from thyrolib.censoring import BELOW, MEASURED
+from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals import (
     bhattacharya,
+    checks,
     em,
     hoffmann,
     kosmic,
@@ -22,10 +23,11 @@ from thyrolib.intervals import (
     refiner,
     robust,
 )
-from thyrolib.intervals.core.frequency import FrequencyTable
+from thyrolib.intervals.checks import check_for_indirect_method, limit_cautions, peak_cautions
+from thyrolib.intervals.companions import Suspicion, robust_scores, suspicion_from_table
 from thyrolib.intervals.core.model import Model
-from thyrolib.intervals.core.rounding import even_out_precision, spike_excess
-from thyrolib.intervals.core.tabulation import tabulate
+from thyrolib.intervals.core.tabulation import Rows
+from thyrolib.intervals.mixture.fitting import fit_screened
 from thyrolib.intervals.result import IntervalFit, Percentiles
 from thyrolib.options import require_choice
 
@@ -45,11 +47,8 @@ _DIRECT: dict[str, _Fit] = {
 }
 INDIRECT_METHODS, DIRECT_METHODS = tuple(_INDIRECT), tuple(_DIRECT)
 
-FEWEST_INDIRECT_RESULTS = 200
-ADVISED_INDIRECT_RESULTS = 1000
-_FEWEST_DISTINCT_VALUES = 4
-_ADVISED_DISTINCT_VALUES = 6
-_MOST_AT_ONE_VALUE = 0.7
+FEWEST_INDIRECT_RESULTS = checks.FEWEST_INDIRECT_RESULTS
+ADVISED_INDIRECT_RESULTS = checks.ADVISED_INDIRECT_RESULTS
 
 
 def estimate(
@@ -60,6 +59,8 @@ def estimate(
     percentiles: Percentiles = (2.5, 97.5),
     censoring: ArrayLike | None = None,
     detection_limit: float | None = None,
+    steps: ArrayLike | None = None,
+    companions: Any = None,
     **options: Any,
 ) -> IntervalFit:
     """Estimate a reference interval.
@@ -81,6 +82,13 @@ def estimate(
         For each value, -1 if the result is below it, 1 if above it and 0 if it was measured.
     detection_limit
         Results under this, zeros included, count only as "below the limit".
+    steps
+        The rounding width of each value, such as 1.287 for one decimal of ng/dL converted to
+        pmol/L. The indirect methods work out from the counts whatever is not stated.
+    companions
+        A table of the same patients' other tests, row for row, with NaN where there is none.
+        "mixture" uses it to tell a healthy tail from mild disease. Give test results only, not
+        ids or ages, and see ``fit.companions`` for what they did.
     **options
         The method's own options; see its ``fit`` function.
 
@@ -99,17 +107,43 @@ def estimate(
             f"{method} has no option {unknown[0]!r}. Its options are: {', '.join(known) or 'none'}."
         )
     percentiles = checked_percentiles(percentiles)
-    table, n_missing = tabulate(
-        values, counts=counts, censoring=censoring, detection_limit=detection_limit
+    rows = Rows.of(
+        values, counts=counts, censoring=censoring, detection_limit=detection_limit, steps=steps
     )
-    data_cautions: tuple[str, ...] = ()
-    if method in INDIRECT_METHODS:
-        table = even_out_precision(table)
-        data_cautions = tuple(check_for_indirect_method(table))
-    refit = partial(fit_table, **options)
-    model = refit(table)
-    fit = IntervalFit(method, percentiles, n_missing, (), model, table, refit)
-    return replace(fit, cautions=(*data_cautions, *model.cautions, *_limit_cautions(fit)))
+    if companions is None:
+        return estimate_rows(rows, method, percentiles, **options)
+    if method != "mixture":
+        raise InputError(f"{method} cannot use companions. Leave them out, or use 'mixture'.")
+    if counts is not None:
+        raise InputError("companions need one row per patient, so they cannot go with counts.")
+    suspicion = suspicion_from_table(values, rows.numbers, companions)
+    return estimate_rows(rows, method, percentiles, suspicion)
+
+
+def estimate_rows(
+    rows: Rows,
+    method: str,
+    percentiles: Percentiles = (2.5, 97.5),
+    suspicion: Suspicion | None = None,
+    **options: Any,
+) -> IntervalFit:
+    """`estimate` for arguments that have been checked. Only "mixture" heeds ``suspicion``."""
+    indirect = method in INDIRECT_METHODS
+    table = rows.unrounded_table() if indirect else rows.table()
+    cautions: list[Caution] = list(check_for_indirect_method(table)) if indirect else []
+    refit = partial((_INDIRECT | _DIRECT)[method], **options)
+    fit = IntervalFit(method, percentiles, rows.n_missing, (), refit(table), table, refit)
+    if suspicion and isinstance(model := fit.model, mixture.MixtureModel):
+        flagged = suspicion.flagged(robust_scores(rows.numbers, rows.counts), rows.counts)
+        kept = rows.only(~flagged).unrounded_table() if flagged.any() else table
+        effect = suspicion.effect(1 - kept.n / table.n, fit.limit_texts())
+        if suspicion.reach:
+            model = fit_screened(model, kept, table, suspicion.reach)
+        fit = replace(fit, model=model, companions=effect)
+    cautions += [*fit.model.cautions, *limit_cautions(fit, extrapolates=indirect)]
+    if indirect:
+        cautions += peak_cautions(table, fit.model)
+    return replace(fit, cautions=tuple(cautions)) if cautions else fit
 
 
 def checked_percentiles(percentiles: Any) -> Percentiles:
@@ -128,68 +162,3 @@ def checked_percentiles(percentiles: Any) -> Percentiles:
     if upper is not None and upper < 1:
         raise InputError(f"{problem} They are per cent, not shares.")
     return lower, upper
-
-
-def check_for_indirect_method(table: FrequencyTable) -> Iterator[str]:
-    """Refuse data that no indirect method can use, and yield cautions about data that is weak."""
-    if table.n < FEWEST_INDIRECT_RESULTS:
-        raise InputError(
-            f"Too few results: an indirect method needs at least {FEWEST_INDIRECT_RESULTS}, got "
-            f"{table.n}. Use a longer period, or a direct method if all are from healthy people."
-        )
-    measured = int(table.counts.sum())
-    if measured < FEWEST_INDIRECT_RESULTS / 2:
-        raise InputError(
-            f"Too few measured results: {table.n - measured} of {table.n} are censored. Use a "
-            "longer period or a more sensitive assay."
-        )
-    distinct = table.central_distinct
-    if distinct < _FEWEST_DISTINCT_VALUES:
-        raise InputError(
-            f"The results are too coarse: the central 98% take only {distinct} distinct values. "
-            "Export them with more decimals."
-        )
-    commonest = table.counts.argmax()
-    if table.counts[commonest] > _MOST_AT_ONE_VALUE * table.n and table.values[commonest] > 0:
-        raise InputError(
-            f"The results are too coarse: {table.counts[commonest] / table.n:.0%} of them are "
-            f"{table.values[commonest]:g}. If that stands for below the detection limit, state "
-            "detection_limit."
-        )
-    if distinct < _ADVISED_DISTINCT_VALUES:
-        yield f"The results are coarse: the central 98% take only {distinct} distinct values."
-    if table.n < ADVISED_INDIRECT_RESULTS:
-        yield (
-            f"There are only {table.n} results; an indirect method should have at least "
-            f"{ADVISED_INDIRECT_RESULTS:,}."
-        )
-    spikes = spike_excess(table)
-    if spikes.max() > 0.02 * table.n:
-        yield (
-            f"{spikes.max() / table.n:.0%} of the results form a spike at "
-            f"{table.values[spikes.argmax()]:g}. If it is a default or a control, leave it out."
-        )
-    zeros = table.counts[0] if table.values[0] == 0 else 0
-    if zeros > 0.1 * table.n and zeros > 3 * table.counts[1]:
-        yield (
-            f"{zeros / table.n:.0%} of the results are 0. If that means below the detection "
-            "limit, state detection_limit."
-        )
-
-
-def _limit_cautions(fit: IntervalFit) -> Iterator[str]:
-    limits = zip(
-        ("lower", "upper"), (fit.lower, fit.upper), fit.limit_texts(), fit.censoring, strict=True
-    )
-    edges = fit.table.edges
-    for name, limit, text, censoring in limits:
-        if censoring != MEASURED:
-            side = "below" if censoring == BELOW else "above"
-            yield f"The {name} limit lies {side} the assay's range ({text}), so it has no number."
-        elif limit <= 0 or np.isinf(limit):
-            yield f"The {name} limit is {text}, so the model does not describe that tail."
-        elif fit.method in INDIRECT_METHODS and (limit < edges[0] or limit > edges[-1]):
-            yield f"The {name} limit, {text}, lies beyond every result, so it is an extrapolation."
-    limits_asked = zip(fit.percentiles, (fit.lower, fit.upper), strict=True)
-    reported = [p / 100 for p, limit in limits_asked if p is not None and np.isfinite(limit)]
-    yield from fit.model.cautions_about(np.array(reported))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from thyrolib.cautions import Caution
 from thyrolib.compiling import compiled
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.binning import at_shares, nearest
@@ -12,7 +13,12 @@ from thyrolib.intervals.core.cautions import fit_cautions
 from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
 from thyrolib.intervals.core.kernels import normal_cdf
 from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
-from thyrolib.intervals.core.transformed import gaussian_on, quartile_scale
+from thyrolib.intervals.core.transformed import (
+    LEAST_SDS_TO_ZERO,
+    gaussian_on,
+    quartile_scale,
+    score_of_zero,
+)
 
 _TAIL = np.array([0.001, 0.003, 0.006])
 _COMPARED_SHARES = np.concatenate([_TAIL, np.linspace(0.0125, 0.9875, 79), 1 - _TAIL[::-1]])
@@ -44,11 +50,12 @@ class KosmicModel(BoxCoxModel):
 def fit(table: FrequencyTable) -> KosmicModel:
     """Search the power, mean, SD and truncation points with the least Kolmogorov-Smirnov cost.
 
-    The method is that of Zierk 2020 (doi 10.1038/s41598-020-58749-2), with three differences.
+    The method is that of Zierk 2020 (doi 10.1038/s41598-020-58749-2), with four differences.
     Distributions are compared at the upper edge of each rounded value, not at the value, which
     would lower both limits by half a step. They are compared at no more than 85 percentiles, and
     truncated at every 2.5th, so finely rounded results take no longer. Coarse results widen the
-    truncation range and are not refused.
+    truncation range and are not refused. A model that puts over 0.01% of the healthy below zero is
+    ruled out.
     """
     chosen = at_shares(table, _COMPARED_SHARES)
     results = table.edges[chosen]
@@ -60,7 +67,7 @@ def fit(table: FrequencyTable) -> KosmicModel:
         scale = quartile_scale(table, hundredths / 100)
         # The cost has plateaus, where unrounded noise, and so the unit, would steer the search.
         z = np.concatenate([[-np.inf], scale.z_score(results).round(6), [np.inf]])
-        return (*_nelder_mead(z, observed, pairs), scale)
+        return (*_nelder_mead(z, observed, pairs, round(score_of_zero(scale), 6)), scale)
 
     found = {hundredths: search(hundredths) for hundredths in range(0, 101, 10)}
     best = min(found, key=lambda hundredths: found[hundredths][0])
@@ -76,8 +83,11 @@ def fit(table: FrequencyTable) -> KosmicModel:
     cautions = fit_cautions(table, healthy, share)
     if cost > _TOLERATED_COST + 1 / np.sqrt(table.n):
         cautions += (
-            "No truncation interval fits the model well. Too many results may be from the sick, "
-            "or the healthy ones have another shape.",
+            Caution(
+                "poor fit",
+                "No truncation interval fits the model well. Too many results may be from the "
+                "sick, or the healthy ones have another shape.",
+            ),
         )
     return KosmicModel(
         healthy=healthy,
@@ -153,7 +163,9 @@ def _penalty(excess: float, side: int) -> float:
 
 
 @compiled(nogil=True, error_model="numpy")
-def _nelder_mead(z: Floats, observed: Floats, pairs: Counts) -> tuple[float, int, float, float]:
+def _nelder_mead(
+    z: Floats, observed: Floats, pairs: Counts, zero: float
+) -> tuple[float, int, float, float]:
     """The least cost over the mean and SD, with its pair, mean and SD.
 
     SciPy's version cannot be called from compiled code, and its own steps would take the time.
@@ -164,7 +176,8 @@ def _nelder_mead(z: Floats, observed: Floats, pairs: Counts) -> tuple[float, int
 
     # A point of the simplex is the complex number mean + i ln(SD).
     def cost(point: complex) -> float:
-        return _cost(z, observed, pairs, point.real, point.imag, witnesses)[0]
+        below_zero = max(zero - point.real + LEAST_SDS_TO_ZERO * math.exp(point.imag), 0.0)
+        return _cost(z, observed, pairs, point.real, point.imag, witnesses)[0] + below_zero
 
     a, b, c = 0j, 0.2 - 0.1j, -0.1 - 0.3j
     cost_a, cost_b, cost_c = cost(a), cost(b), cost(c)
@@ -191,5 +204,5 @@ def _nelder_mead(z: Floats, observed: Floats, pairs: Counts) -> tuple[float, int
         else:
             b, c = (a + b) / 2, (a + c) / 2
             cost_b, cost_c = cost(b), cost(c)
-    least, pair = _cost(z, observed, pairs, a.real, a.imag, witnesses)
-    return least, pair, a.real, math.exp(a.imag)
+    _, pair = _cost(z, observed, pairs, a.real, a.imag, witnesses)
+    return cost(a), pair, a.real, math.exp(a.imag)

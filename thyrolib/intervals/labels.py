@@ -1,7 +1,5 @@
 """Each method's name and colour, the same on every page."""
 
-from thyrolib import style
-
 METHOD_NAMES = {
     "hoffmann": "Hoffmann",
     "bhattacharya": "Bhattacharya",
@@ -13,14 +11,13 @@ METHOD_NAMES = {
     "nonparametric": "Nonparametric",
     "robust": "Robust",
 }
-METHOD_COLOURS = {
-    "hoffmann": style.ORANGE,
-    "bhattacharya": style.SKY,
-    "em": style.PURPLE,
-    "kosmic": style.RED,
-    "refiner": style.GREEN,
-    "mixture": style.BLUE,
-    "parametric": style.BLACK,
-    "nonparametric": style.GREY,
-    "robust": style.GREY,
-}
+
+
+def __getattr__(name: str) -> dict[str, str]:
+    """``METHOD_COLOURS``, made when it is first used, since the palette loads Matplotlib."""
+    if name != "METHOD_COLOURS":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from thyrolib import style
+
+    indirect = style.ORANGE, style.SKY, style.PURPLE, style.RED, style.GREEN, style.BLUE
+    return dict(zip(METHOD_NAMES, (*indirect, style.BLACK, style.GREY, style.GREY), strict=True))

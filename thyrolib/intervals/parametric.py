@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.boxcox import bounds_of, fit_boxcox
 from thyrolib.intervals.core.direct import WIDEST_CI, check_sample, relative_ci_widths
@@ -81,25 +82,27 @@ def _zeros_as_censored(table: FrequencyTable) -> FrequencyTable:
     )
 
 
-def _imprecise(model: ParametricModel) -> Iterator[str]:
+def _imprecise(model: ParametricModel) -> Iterator[Caution]:
     with np.errstate(invalid="ignore"):  # an infinite limit has its own caution
         widths = relative_ci_widths(model.quantile(_TAILS), model.normal_theory_limits(_TAILS, 0.9))
     for share, width in zip(_TAILS, widths, strict=True):
         if width >= WIDEST_CI:
-            yield (
+            yield Caution(
+                "uncertain limit",
                 f"The 90% CI of the {100 * share:g}th percentile is {width:.2f} of the interval's "
-                f"width; it should be under {WIDEST_CI}. Use more results."
+                f"width; it should be under {WIDEST_CI}. Use more results.",
             )
 
 
-def _misfit(table: FrequencyTable, healthy: BoxCoxNormal) -> Iterator[str]:
+def _misfit(table: FrequencyTable, healthy: BoxCoxNormal) -> Iterator[Caution]:
     margin = max(_SHARE_MARGIN, _CHANCE_SDS * np.sqrt(_TAILS.prod() / table.n))
     for share, limit in zip(_TAILS, healthy.quantile(_TAILS), strict=True):
         if not table.below_limit < limit < table.above_limit:
             continue
         counted = np.interp(limit, table.edges, table.cumulative)
         if abs(counted - share) > margin:
-            yield (
+            yield Caution(
+                "poor fit",
                 f"{counted:.1%} of the results lie below the fitted {100 * share:g}th percentile, "
-                "so the distribution does not fit. Look for outliers, or use 'nonparametric'."
+                "so the distribution does not fit. Look for outliers, or use 'nonparametric'.",
             )

@@ -7,9 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from thyrolib.cautions import Caution
 from thyrolib.censoring import ABOVE, BELOW, MEASURED
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
+from thyrolib.intervals.companions import CompanionEffect
 from thyrolib.intervals.core.frequency import Floats, FrequencyTable
 from thyrolib.intervals.core.model import BoxCoxModel, Model
 from thyrolib.metrics import tails
@@ -62,19 +64,23 @@ class IntervalFit:
         The method's fitted model.
     table
         The frequency table that was fitted.
+    companions
+        What the same patients' other tests did, if any were given.
     """
 
     method: str
     percentiles: Percentiles
     n_missing: int
-    cautions: tuple[str, ...]
+    cautions: tuple[Caution, ...]
     model: Model
     table: FrequencyTable
     refit: Callable[[FrequencyTable], Model]
+    companions: CompanionEffect | None = None
     _limits: Floats = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_limits", self._by_limit(self.model.quantile(self._shares)))
+        limits = np.maximum(self.model.quantile(self._shares), 0)  # no result is negative
+        object.__setattr__(self, "_limits", self._by_limit(limits))
 
     @property
     def lower(self) -> float:
@@ -136,6 +142,9 @@ class IntervalFit:
             ends, failed = self._bootstrap(low_tail, seeds.spawn(resamples))
         else:
             resamples = 0
+        # A search that resamples often send elsewhere can leave its own answer outside them all.
+        own = self._limits[[p is not None for p in self.percentiles]]
+        ends = np.column_stack([ends[:, 0].clip(0, own), np.maximum(ends[:, 1], own)])
         lower, upper = self._within_assay_range(self._by_limit(ends)).tolist()
         return ConfidenceInterval(tuple(lower), tuple(upper), level, resamples, failed)
 
@@ -163,6 +172,8 @@ class IntervalFit:
     def __repr__(self) -> str:
         lower, upper = self.limit_texts()
         head = f"Reference interval {lower} to {upper} ({self.method}, n = {self.n:,})"
+        if self.companions:
+            head += f"\n{self.companions}"
         return "\nCaution: ".join([head, *self.cautions])
 
     @property

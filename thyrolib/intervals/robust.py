@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.boxcox import bounds_of, fit_boxcox
 from thyrolib.intervals.core.direct import check_sample
@@ -70,8 +71,11 @@ def fit(table: FrequencyTable, *, power: float | None = None) -> RobustModel:
     spread = float(np.hypot(wide, standard_error(centre, _NARROW * narrow)))
     if table.values[0] == 0 and (zeros := counts[0] / table.n) > 0.025:
         cautions += (
-            f"{zeros:.0%} of the results are 0, which hides their spread. Use 'parametric' or "
-            "'nonparametric'.",
+            Caution(
+                "many zeros",
+                f"{zeros:.0%} of the results are 0, which hides their spread. Use 'parametric' or "
+                "'nonparametric'.",
+            ),
         )
     return RobustModel(scale=scale, centre=centre, spread=spread, n=table.n, cautions=cautions)
 

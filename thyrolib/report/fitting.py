@@ -1,40 +1,92 @@
 """Fitting any part of a test's rows, with their rounding and the same patients' other tests."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from thyrolib import intervals
 from thyrolib.cautions import Caution
+from thyrolib.errors import InputError
 from thyrolib.intervals import IntervalFit
+from thyrolib.intervals.companions import Suspicion, robust_scores, suspicion
+from thyrolib.intervals.core.frequency import Counts, Floats
+from thyrolib.intervals.core.tabulation import Rows
+from thyrolib.intervals.estimation import estimate_rows
 from thyrolib.reading import Analyte, Export
+
+_MOST_DISTINCT_VALUES = 50_000
+# Results are scored against those of the same sex and age, where there are enough of them.
+_AGE_BANDS = (1, 6, 12, 18, 45, 65)
+_FEWEST_PEERS = 300
+# Reflex testing: an odd result of another test makes this one so many times likelier, and such
+# orders make up this share of its results.
+_ODD_Z = 2.0
+_REFLEX_RATIO, _REFLEX_SHARE = 3, 0.2
+_FEWEST_REFLEX_ORDERS = 30
+_MOST_VISITS_FOR_REFLEX = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class RowFitter:
-    """Fits any of one test's kept rows. It holds rows, so it must stay out of a `Report`."""
+    """Fits any of one test's kept rows. It holds rows, so it must stay out of a `Report`.
 
-    analyte: Analyte
+    Attributes
+    ----------
+    cells, kinds, suspicion
+        Each row's kind, and the kinds: rows that are alike in result, rounding and suspicion.
+    cautions
+        Those that concern every fit of the test.
+    """
+
+    cells: NDArray[np.int32]
+    kinds: Rows
+    suspicion: Suspicion | None
     method: str
-    detection_limit: float | None
-    cautions: tuple[Caution, ...] = ()
+    cautions: tuple[Caution, ...]
 
     def fit(self, rows: NDArray[np.intp], method: str | None = None) -> IntervalFit:
         """Fit the results at these positions in the analyte's arrays."""
-        return intervals.estimate(
-            self.analyte.values[rows],
-            censoring=self.analyte.censoring[rows],
-            detection_limit=self.detection_limit,
-            method=method or self.method,
-        )
+        counts = np.bincount(self.cells[rows], minlength=len(self.kinds.counts))
+        counted = replace(self.kinds, counts=counts)
+        return estimate_rows(counted, method or self.method, suspicion=self.suspicion)
+
+
+class _Scores(NamedTuple):
+    """A test's z-scores: by row, and the first of each visit at which it was measured."""
+
+    by_row: NDArray[np.float32]
+    visits: Counts
+    by_visit: NDArray[np.float32]
+
+    def at(self, visits: Counts, rows: Counts) -> Floats:
+        """The z-scores at ``visits[rows]``; NaN where there is none."""
+        asked = visits[rows]
+        found = np.minimum(np.searchsorted(self.visits, asked), len(self.visits) - 1)
+        return np.where(self.visits[found] == asked, self.by_visit[found], np.nan).astype(float)
 
 
 class Panel:
     """An export's tests, ready to serve as each other's companions."""
 
     def __init__(self, export: Export) -> None:
-        self.export = export
+        self._scores: dict[str, _Scores] = {}
+        usable = [a for a in export.analytes if not a.problem and np.isfinite(a.values).any()]
+        if len(usable) < 2:
+            return
+        try:
+            self._visits = export.visits
+        except InputError:  # nothing tells which results belong together
+            return
+        peers = _peer_groups(export.people)
+        for analyte in usable:
+            z = _scores_among_peers(analyte.values, peers[analyte.rows])
+            if (scored := ~np.isnan(z)).any():
+                visits, first = np.unique(self._visits[analyte.rows][scored], return_index=True)
+                self._scores[analyte.name] = _Scores(z, visits, z[scored][first])
 
     def fitter(
         self,
@@ -45,9 +97,88 @@ class Panel:
         detection_limit: float | None = None,
     ) -> RowFitter:
         """The fitter of a test's ``kept`` rows."""
-        return RowFitter(analyte, method, detection_limit)
+        values, sides = _finely_rounded(analyte.values[kept]), analyte.censoring[kept]
+        steps = np.nan_to_num(analyte.steps[kept])
+        suspected, levels = None, np.zeros(len(values), np.int64)
+        cautions: tuple[Caution, ...] = ()
+        if analyte.name in self._scores and kept.any():
+            own = self._scores[analyte.name]
+            others = {name: s for name, s in self._scores.items() if name != analyte.name}
+            visits = self._visits[analyte.rows][kept]
+            lookups = {name: partial(scores.at, visits) for name, scores in others.items()}
+            suspected = suspicion(own.by_row[kept].astype(float), lookups)
+            levels = suspected.levels
+            cautions = tuple(_reflex_cautions(analyte.name, own, others))[:1]
+
+        codes = levels * 3 + sides + 1
+        for column in (steps, values):
+            numbered, distinct = pd.factorize(column, use_na_sentinel=False)
+            codes = codes * len(distinct) + numbered
+        codes, distinct = pd.factorize(codes)
+        example = np.zeros(len(distinct), np.intp)
+        example[codes] = np.arange(len(codes))
+        cells = np.full(len(kept), -1, np.int32)
+        cells[kept] = codes
+        kinds = Rows.of(
+            values[example],
+            censoring=sides[example],
+            detection_limit=detection_limit,
+            steps=steps[example],
+        )
+        if suspected:
+            suspected = replace(suspected, levels=levels[example])
+        return RowFitter(cells, kinds, suspected, method, cautions)
 
 
 def companion_note(fit: IntervalFit) -> str:
     """Which other tests helped this fit, and by how much; empty if none did."""
-    return ""
+    return str(fit.companions) if fit.companions and fit.companions.related else ""
+
+
+def _finely_rounded(values: Floats) -> Floats:
+    """Five significant digits of unrounded results lose nothing, and keep every fit quick."""
+    if len(pd.unique(values[:: len(values) // 200_000 + 1])) <= _MOST_DISTINCT_VALUES:
+        return values
+    scale = 10 ** (4 - np.floor(np.log10(np.abs(values) + 1e-200)))
+    return np.rint(values * scale) / scale
+
+
+def _peer_groups(people: pd.DataFrame) -> NDArray[np.int8]:
+    groups = np.zeros(len(people), np.int8)
+    if "age" in people:
+        groups += 3 * np.searchsorted(_AGE_BANDS, people["age"].to_numpy(), "right").astype(np.int8)
+    if "sex" in people:
+        groups += people["sex"].cat.codes.to_numpy() % 3
+    return groups
+
+
+def _scores_among_peers(values: Floats, groups: NDArray[np.int8]) -> NDArray[np.float32]:
+    z = robust_scores(values).astype(np.float32)
+    for group in np.flatnonzero(np.bincount(groups, ~np.isnan(values)) >= _FEWEST_PEERS):
+        rows = np.flatnonzero(groups == group)
+        own = robust_scores(values[rows])
+        z[rows] = np.where(np.isnan(own), z[rows], own)
+    return z
+
+
+def _reflex_cautions(name: str, own: _Scores, others: dict[str, _Scores]) -> Iterator[Caution]:
+    """A caution for each test whose odd results led to many of this one's, the largest first."""
+    found = []
+    for trigger, scores in others.items():
+        stride = len(scores.visits) // _MOST_VISITS_FOR_REFLEX + 1
+        rows = np.arange(0, len(scores.visits), stride)
+        z, ordered = scores.by_visit[rows], ~np.isnan(own.at(scores.visits, rows))
+        usual = np.abs(z) < _ODD_Z / 2
+        base = ordered[usual].sum() / max(usual.sum(), 1)
+        sides = [side for side in (z < -_ODD_Z, z > _ODD_Z) if side.any()]
+        sides = [side for side in sides if ordered[side].mean() > _REFLEX_RATIO * base]
+        extra = sum(ordered[side].sum() - base * side.sum() for side in sides)
+        if extra >= _FEWEST_REFLEX_ORDERS and stride * extra > _REFLEX_SHARE * len(own.visits):
+            found.append((extra * stride, trigger, ordered[np.any(sides, axis=0)].mean(), base))
+    for _, trigger, rate, base in sorted(found, reverse=True):
+        yield Caution(
+            "reflex testing",
+            f"{name} was measured with {rate:.0%} of the abnormal {trigger} results, but with "
+            f"{base:.0%} of the normal ones. Such reflex testing selects the sick, so the interval "
+            f"may not be that of the healthy. Use results ordered whatever {trigger} was.",
+        )

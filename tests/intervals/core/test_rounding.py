@@ -1,11 +1,22 @@
 import numpy as np
 import pytest
 
-from thyrolib import intervals
-from thyrolib.intervals.core.rounding import even_out_precision
-from thyrolib.intervals.core.tabulation import tabulate
+from thyrolib import InputError, intervals
+from thyrolib.intervals.core.tabulation import Rows
 
 FT4 = np.random.default_rng(0).normal(0.8, 0.12, 20_000)
+Z = np.array([-1.96, 1.96])
+
+
+def routine(seed, median, spread, n=20_000):
+    """Log-normal results with 7% sick, and a function that gives a fit's error in healthy SDs."""
+    rng = np.random.default_rng(seed)
+    z = rng.standard_normal(n) + rng.choice([0, -5, 5], n, p=[0.93, 0.03, 0.04])
+
+    def error(fit):
+        return np.abs(np.log(np.array([fit.lower, fit.upper]) / median) / spread - Z).max()
+
+    return median * np.exp(spread * z), error
 
 
 @pytest.mark.parametrize("unit", [1, 12.87])
@@ -18,14 +29,81 @@ def test_two_precisions_give_the_limits_of_one(fine_share, unit):
     assert fit.trustworthy
 
 
+@pytest.mark.parametrize("stated", [False, True])
+@pytest.mark.parametrize("share", [0.05, 0.3, 0.5, 0.8])
+@pytest.mark.parametrize(
+    ("median", "spread", "own", "converted"),
+    [(15.5, 0.13, 1, 1.287), (15.5, 0.13, 0.1, 1.287), (75, 0.17, 1, 8.84), (5, 0.1, 0.1, 0.0555)],
+)
+def test_two_units(median, spread, own, converted, share, stated):
+    exact, error = routine(1, median, spread)
+    steps = np.where(np.arange(len(exact)) < share * len(exact), converted, own)
+    fit = intervals.estimate(np.rint(exact / steps) * steps, steps=steps if stated else None)
+    assert error(fit) < 0.12
+    assert fit.trustworthy
+
+
+@pytest.mark.parametrize(
+    ("median", "spread", "first", "second"),
+    [
+        (15.5, 0.13, 1.287, 1),
+        (15.5, 0.13, 1.287, 0.1),
+        (75, 0.17, 8.84, 1),
+        (10, 0.4, 1.71, 1),
+        (4.8, 0.13, 0.154, 0.1),
+        (5, 0.1, 0.0555, 0.1),
+        (75, 0.17, 0.884, 1),
+        (2.35, 0.04, 0.025, 0.01),
+    ],
+)
+def test_rounded_converted_and_rounded_again(median, spread, first, second):
+    exact, error = routine(2, median, spread)
+    once = np.rint(exact / first) * first
+    fit = intervals.estimate(np.rint(once / second) * second)
+    assert error(fit) < error(intervals.estimate(once)) + 0.07
+
+
 @pytest.mark.parametrize("digits", [2, 3])
-def test_significant_digits(digits):
-    tsh = np.random.default_rng(1).lognormal(0.4, 0.55, 30_000)
-    fit = intervals.estimate([float(f"{value:.{digits}g}") for value in tsh])
-    assert [fit.lower, fit.upper] == pytest.approx([0.508, 4.384], rel=0.04)
+@pytest.mark.parametrize("median", [1.5, 0.8, 90])
+def test_significant_digits(digits, median):
+    exact, error = routine(3, median, 0.5, 50_000)
+    fit = intervals.estimate([float(f"{value:.{digits}g}") for value in exact])
+    assert error(fit) < 0.1
+    assert fit.trustworthy
+
+
+def test_a_few_finer_strays_leave_the_limits_steady():
+    exact, error = routine(4, 1.5, 0.55, 3000)
+    rng = np.random.default_rng(4)
+    tsh = np.where((exact < 1) | (rng.random(3000) < 0.02), exact.round(2), exact.round(1))
+    assert max(error(intervals.estimate(tsh[rng.random(3000) < 0.9])) for _ in range(8)) < 0.2
+
+
+def test_widths_that_only_lost_a_trailing_zero_change_nothing():
+    values = routine(5, 1.5, 0.5)[0].round(2)
+    steps = [10.0 ** -len(f"{value:g}".partition(".")[2]) for value in values]
+    assert intervals.estimate(values, steps=steps).upper == intervals.estimate(values).upper
+
+
+@pytest.mark.parametrize("fraction", [0, 0.5, 0.707])
+@pytest.mark.parametrize(("limit", "decimals"), [(4, 2), (4, 1), (8, 0), (1.5, 2)])
+def test_a_substitute_for_undetectable_results_is_read_as_censored(fraction, limit, decimals):
+    exact = np.random.default_rng(6).lognormal(np.log(10), 0.7, 8000).round(decimals)
+    fit = intervals.estimate(np.where(exact < limit, round(fraction * limit, 2), exact))
+    assert fit.upper == pytest.approx(10 * np.exp(1.96 * 0.7), rel=0.08)
+    if limit > 3:
+        assert fit.limit_texts()[0].startswith(f"<{limit}")
+        assert "detection_limit" in " ".join(fit.cautions)
 
 
 @pytest.mark.parametrize("values", [FT4, FT4.round(1), FT4.round(2), FT4[:300].round(3)])
 def test_one_precision_is_left_alone(values):
-    table, _ = tabulate(values)
-    assert even_out_precision(table) is table
+    rows = Rows.of(values)
+    assert np.array_equal(rows.unrounded_table().values, rows.table().values)
+    assert np.array_equal(rows.unrounded_table().counts, rows.table().counts)
+
+
+@pytest.mark.parametrize("steps", [-1, [0.1, 0.1], "fine", np.inf, FT4 / 10])
+def test_bad_steps(steps):
+    with pytest.raises(InputError, match="steps"):
+        intervals.estimate(FT4, steps=steps)

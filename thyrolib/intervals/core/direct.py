@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.frequency import Floats, FrequencyTable
 
@@ -12,7 +13,7 @@ _FEWEST_RESULTS = 20
 _FEWEST_DISTINCT_VALUES = 4
 
 
-def check_sample(table: FrequencyTable) -> tuple[str, ...]:
+def check_sample(table: FrequencyTable) -> tuple[Caution, ...]:
     """Refuse a sample that no direct method can use, and return cautions about a weak one."""
     if table.n < _FEWEST_RESULTS:
         raise InputError(
@@ -25,7 +26,12 @@ def check_sample(table: FrequencyTable) -> tuple[str, ...]:
             "with more decimals."
         )
     if table.n < ADVISED_RESULTS:
-        return (f"There are only {table.n} results; CLSI EP28 asks for {ADVISED_RESULTS}.",)
+        return (
+            Caution(
+                "few results",
+                f"There are only {table.n} results; CLSI EP28 asks for {ADVISED_RESULTS}.",
+            ),
+        )
     return ()
 
 

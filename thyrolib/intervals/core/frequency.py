@@ -26,6 +26,8 @@ class FrequencyTable:
         Results known only to lie below ``below_limit``. They rank before all of ``values``.
     n_above, above_limit
         Results known only to lie above ``above_limit``. They rank after all of ``values``.
+    substitute
+        The number that was written for the results below the limit, if they came without a sign.
     """
 
     values: Floats
@@ -34,6 +36,7 @@ class FrequencyTable:
     below_limit: float = -np.inf
     n_above: int = 0
     above_limit: float = np.inf
+    substitute: float = np.nan
 
     @cached_property
     def n(self) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from thyrolib.cautions import Caution
 from thyrolib.intervals.core.frequency import Floats
 
 
@@ -64,7 +65,7 @@ class Model(ABC):
     """
 
     healthy_share: float = 1.0
-    cautions: tuple[str, ...] = ()
+    cautions: tuple[Caution, ...] = ()
 
     @abstractmethod
     def quantile(self, shares: Floats) -> Floats:
@@ -74,7 +75,7 @@ class Model(ABC):
         """A (low, high) row for each quantile, or None to have them bootstrapped."""
         return None
 
-    def cautions_about(self, shares: Floats) -> tuple[str, ...]:
+    def cautions_about(self, shares: Floats) -> tuple[Caution, ...]:
         """Cautions that depend on which quantiles are reported."""
         return ()
 

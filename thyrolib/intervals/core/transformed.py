@@ -9,6 +9,9 @@ from thyrolib.intervals.core.boxcox import fit_boxcox
 from thyrolib.intervals.core.frequency import FrequencyTable
 from thyrolib.intervals.core.model import BoxCoxNormal
 
+# No result is negative, so a healthy Gaussian must keep zero at least this many SDs away.
+LEAST_SDS_TO_ZERO = 3.72
+
 
 def working_scale(table: FrequencyTable, *, boxcox: bool) -> BoxCoxNormal:
     """The scale on which a method looks for a Gaussian: the z-scores of a fit to all results."""
@@ -22,6 +25,11 @@ def quartile_scale(table: FrequencyTable, power: float, shift: float = 0.0) -> B
     quartiles = measured_quantile(table, [0.25, 0.5, 0.75]) - shift
     lower, _, upper = special.boxcox(quartiles / quartiles[1], power)
     return BoxCoxNormal(power, quartiles[1] + shift, (upper - lower) / 1.349, shift)
+
+
+def score_of_zero(scale: BoxCoxNormal) -> float:
+    """Where the lowest possible result lies on ``scale``; minus infinity on the log scale."""
+    return float(scale.z_score(scale.shift))
 
 
 def gaussian_on(scale: BoxCoxNormal, mean: float, sd: float) -> BoxCoxNormal:

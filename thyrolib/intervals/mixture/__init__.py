@@ -5,6 +5,7 @@ may take one of several shapes (`families`). Many combinations are fitted to the
 (`search`), and the limits are posterior medians over all of them, weighted by their evidence.
 """
 
-from thyrolib.intervals.mixture.fitting import MixtureModel, fit
+from thyrolib.intervals.mixture.fitting import fit
+from thyrolib.intervals.mixture.model import MixtureModel
 
 __all__ = ["MixtureModel", "fit"]

@@ -6,6 +6,7 @@ import numpy as np
 
 from thyrolib.intervals.core.frequency import Floats, FrequencyTable
 from thyrolib.intervals.core.rounding import spike_excess
+from thyrolib.intervals.mixture.kernel import Histogram
 
 _OUTER_SHARE = 0.003
 _FEWEST_EDGES = 8
@@ -20,6 +21,23 @@ class Bins:
     shares: Floats
     unit: float
 
+    def histogram(self, n: float, flagged: Floats | None = None) -> Histogram:
+        """The bins for the kernel, counting as ``n`` results."""
+        others = np.zeros(len(self.shares)) if flagged is None else flagged
+        return Histogram(self.log_edges, np.exp(self.log_edges), self.shares, others, float(n))
+
+    def shares_of(self, table: FrequencyTable) -> Floats:
+        """Another table's shares in these bins."""
+        below = np.interp(self.unit * np.exp(self.log_edges[1:-1]), table.edges, table.cumulative)
+        return np.diff(below, prepend=0, append=1)
+
+    @property
+    def spread(self) -> float:
+        """Roughly the results' SD on the log scale."""
+        below, edges = np.cumsum(self.shares)[:-1], self.log_edges[1:-1]
+        first, third = np.interp([0.25, 0.75], below, edges)
+        return float(max(third - first, np.diff(edges).min()) / 1.349)
+
     def within(self, lowest: float, highest: float) -> "Bins":
         """The same histogram, with everything beyond two log edges lumped into the outer bins."""
         inner = self.log_edges[1:-1]
@@ -30,12 +48,14 @@ class Bins:
         return Bins(log_edges, np.add.reduceat(self.shares, np.append(0, kept + 1)), self.unit)
 
 
-def make_bins(table: FrequencyTable, *, most: int = 48) -> Bins:
+def make_bins(table: FrequencyTable, *, most: int = 44) -> Bins:
     """Bin on the rounding steps, finely both where results are dense and in the valleys.
 
     Lone spikes are levelled, since no group of patients shares one exact value.
     """
-    table = replace(table, counts=table.counts - spike_excess(table))
+    most = min(most, max(round(3.5 * table.n**0.27), _FEWEST_EDGES))
+    if (spikes := spike_excess(table)).any():
+        table = replace(table, counts=table.counts - spikes)
     # Censored results share the outer bins with the nearest measured value, so it does not matter
     # whether the analyser compared a result with its limit before or after rounding.
     edges, below = table.edges[1:-1], table.cumulative[1:-1]

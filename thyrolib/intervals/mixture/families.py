@@ -1,157 +1,167 @@
-"""The shapes that each part may take, and the priors on them. None depends on the analyte.
+"""The shapes that each part may take, and the priors on them. None depends on the analyte."""
 
-Each prior is a normal (mean, SD); an SD of zero fixes the parameter. The values are rounded from a
-search on simulated and real development data, which the book's benchmarks page describes.
-"""
-
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import astuple, dataclass
+from functools import lru_cache
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
-from thyrolib.intervals.core.frequency import Floats
-from thyrolib.intervals.mixture.kernel import ABSENT, BELL, GAMMA, HEAVY, ONSET, SKEWED
-
-Prior = tuple[float, float]
-_UNUSED = (0.0, 0.0)
+from thyrolib.intervals.core.frequency import Counts, Floats
+from thyrolib.intervals.mixture import kernel
+from thyrolib.intervals.mixture.curves import ABSENT, BELL, HEAVY, ONSET, SKEWED
 
 
-def _around(typical: float, log_sd: float) -> Prior:
-    return log(typical), log_sd
+class Family(NamedTuple):
+    """A standard curve on a Box-Cox scale.
 
-
-@dataclass(frozen=True, eq=False)
-class HealthyFamily:
-    """A shape of the healthy part, with its prior probability."""
-
-    name: str
-    probability: float
-    form: int
-    power: Prior
-    log_shape: Prior = _UNUSED
-
-
-@dataclass(frozen=True, eq=False)
-class DiseaseFamily:
-    """A shape of the pathological part on one side, with its prior odds among that side's shapes.
-
-    It lives on the linear (``power`` 1) or the log scale (0). Its distance is from the healthy
-    median to its own, where 1 is about the reference limit; its width is relative to that distance.
+    A healthy family's ``power`` may be fitted: around that value with the SD ``power_sd``, and if
+    it is ``free``, as far beyond 0 to 1 as the skew needs.
     """
 
     name: str
-    odds: float
-    form: int
+    curve: int
     power: float = 0.0
-    log_distance: Prior = _UNUSED
-    log_width: Prior = _UNUSED
-    log_shape: Prior = _UNUSED
+    power_sd: float = 0.0
+    free: bool = False
 
 
-BOX_COX_HEALTHY = HealthyFamily("Box-Cox normal", 0.4, BELL, (0.4, 0.3))
 HEALTHY = (
-    BOX_COX_HEALTHY,
-    HealthyFamily("log-normal", 0.35, BELL, (0.0, 0.0)),
-    HealthyFamily("Gaussian", 0.11, BELL, (1.0, 0.0)),
-    HealthyFamily("shifted log-normal", 0.1, SKEWED, (1.0, 0.0), _around(0.3, 0.35)),
-    HealthyFamily("heavy-tailed", 0.04, HEAVY, (0.2, 0.3), _around(0.35, 0.25)),
+    Family("Box-Cox normal", BELL, 0.4, 0.3),
+    Family("log-normal", BELL),
+    Family("Gaussian", BELL, 1.0),
+    Family("shifted log-normal", SKEWED, 0.8, 0.3, free=True),
+    Family("freely skewed", BELL, 0.3, 0.3, free=True),
+    Family("heavy-tailed", HEAVY, 0.3, 0.3, free=True),
 )
-
-GAUSSIAN_DISEASE = DiseaseFamily("Gaussian", 35, BELL, 1.0, _around(1.5, 0.45), _around(0.45, 0.35))
-GRADED_DISEASE = DiseaseFamily(
-    "graded", 13, SKEWED, 0.0, _around(1.5, 0.25), _around(0.6, 0.35), _around(0.35, 0.3)
+DISEASE = (
+    Family("none", ABSENT),
+    Family("Gaussian", BELL, 1.0),
+    Family("graded", SKEWED),
+    Family("log-normal", BELL),
+    Family("heavy-tailed", HEAVY),
+    Family("log onset", ONSET),
+    Family("onset", ONSET, 1.0),
 )
-LOW_DISEASE = (
-    DiseaseFamily("none", 18, ABSENT),
-    GAUSSIAN_DISEASE,
-    GRADED_DISEASE,
-    DiseaseFamily("log-normal", 10, BELL, 0.0, _around(2.0, 0.45), _around(0.4, 0.25)),
-    DiseaseFamily(
-        "heavy-tailed", 15, HEAVY, 0.0, _around(1.7, 0.5), _around(0.3, 0.35), _around(0.5, 0.35)
-    ),
-    DiseaseFamily(
-        "log Weibull", 9, ONSET, 0.0, _around(1.5, 0.35), _around(0.45, 0.35), _around(0.8, 0.2)
-    ),
-    DiseaseFamily(
-        "log gamma", 10, GAMMA, 0.0, _around(1.6, 0.35), _around(0.45, 0.35), _around(0.5, 0.45)
-    ),
-)
-# Only high results have room for a long tail on the linear scale.
-HIGH_DISEASE = (
-    *LOW_DISEASE,
-    DiseaseFamily(
-        "Weibull", 7, ONSET, 1.0, _around(1.6, 0.4), _around(0.55, 0.3), _around(0.75, 0.25)
-    ),
-    DiseaseFamily(
-        "gamma", 8, GAMMA, 1.0, _around(1.7, 0.45), _around(0.55, 0.35), _around(0.5, 0.45)
-    ),
-    DiseaseFamily(
-        "shifted log-normal",
-        8,
-        SKEWED,
-        1.0,
-        _around(1.7, 0.45),
-        _around(0.55, 0.3),
-        _around(0.7, 0.3),
-    ),
-)
+NONE, GAUSSIAN, GRADED = range(3)
 
-LOG_TOTAL = (0.0, 1.0)
-LOG_MEDIAN = (0.0, 1.0)  # relative to the median of all results
-LOG_SPREAD = (log(0.25), 1.5)
-LOG_DISEASE_WEIGHT = (-3.2, 1.2)  # relative to the healthy part: 4%, typically 0.4% to 40%
-LOG_STRAY_SHARE = (log(0.001), 2.0)
-LARGEST_LOG_HEALTHY_SHAPE = 0.0  # far beyond the priors; candidates beyond it are dropped
-
-# Soft limits: no penalty up to the first number, then a normal one with the second as its SD.
-# The healthy are the largest group; without this, two peaks could be read either way round.
-MOST_LOG_LOW_WEIGHT = (-0.45, 0.15)
-MOST_LOG_HIGH_WEIGHT = (-0.45, 0.2)
-# A group centred well inside the interval is not one that the test can call sick.
-MOST_LOG_NEARNESS = (0.3, 0.12)
-# A negative power, or a very long tail, would let the healthy part swallow the sick.
-MOST_NEGATIVE_POWER = (0.0, 0.02)
-MOST_LOG_HEALTHY_SHAPE = (log(0.45), 0.05)
-# Healthy results cannot be negative: this is one over the number of SDs from their median to zero.
-MOST_NEARNESS_TO_ZERO = (0.15, 0.06)
+_HEALTHY = np.array([family[1:] for family in HEALTHY], float)
+_DISEASE = np.array([family[1:3] for family in DISEASE], float)
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
-    """One choice of family for each of the three parts, laid out for the compiled code."""
+@dataclass(frozen=True)
+class Priors:
+    """The constants that `benchmarks/tune_mixture.py` chooses.
 
-    healthy: HealthyFamily
-    low: DiseaseFamily
-    high: DiseaseFamily
-    forms: np.ndarray
+    Attributes
+    ----------
+    free_odds, heavy_odds
+        The prior odds of a free healthy family against a Box-Cox normal one, and a further factor
+        for the heavy-tailed one.
+    skew_sd
+        The SD of a free family's extra skew, which is its power times its spread.
+    none_odds
+        The odds that a side has no sick, against each shape that they could have.
+    weight, distance, width
+        A pathological part's typical size, relative to the healthy part; its median's distance,
+        where 1 is about the reference limit; and its width, relative to that distance.
+    weight_sd, distance_sd, width_sd
+        The SDs of their logarithms.
+    missed
+        The sick that companions miss, for each patient that they set aside.
+    most_results
+        Drift and digit preference set a ceiling on what any number of real results can say.
+    """
+
+    free_odds: float
+    heavy_odds: float
+    skew_sd: float
+    none_odds: float
+    weight: float
+    distance: float
+    width: float
+    weight_sd: float
+    distance_sd: float
+    width_sd: float
+    missed: float
+    most_results: float
+
+    def towards(self, other: "Priors", share: float) -> "Priors":
+        """The priors that lie this share of the way to ``other``, on the log scale."""
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
+
+
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 1.8, 0.45, 2.1, 0.43, 0.3, 0.1, 120_000)
+# Among patients whose other tests are normal, a long tail is less often disease.
+SCREENED = Priors(4.0, 2.0, 0.11, 30.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.1, 50_000)
+
+_LOG_STRAY_SHARE, _STRAY_SD = log(0.001), 2.0
+_MISSED_SD = 1.0
+# Bounds on the skew. Under the first, the healthy would swallow the sick; over the second, a bell
+# would reach below zero.
+_LEAST_FREE_SKEW, _MOST_SKEW = -0.3, 0.15
+
+
+class Designs(NamedTuple):
+    """Choices of family for the healthy, low and high part, a row each, laid out for the kernel."""
+
+    families: Counts
+    curves: Counts
     powers: Floats
     prior_mean: Floats
     prior_sd: Floats
-    soft_limits: Floats
-    log_probability: float
+    skew_bounds: Floats
+    log_probability: Floats
+
+    def take(self, rows: Counts) -> "Designs":
+        """Some of the rows."""
+        return Designs(*(column[rows] for column in self))
 
 
-@cache
-def design(healthy: HealthyFamily, low: DiseaseFamily, high: DiseaseFamily) -> Design:
-    """The design with these three families."""
-    priors = [LOG_TOTAL, LOG_MEDIAN, LOG_SPREAD, healthy.power, healthy.log_shape]
-    for side in (low, high):
-        weight = _UNUSED if side.form == ABSENT else LOG_DISEASE_WEIGHT
-        priors += [weight, side.log_distance, side.log_width, side.log_shape]
-    mean, sd = np.array([*priors, LOG_STRAY_SHARE, LOG_STRAY_SHARE]).T.copy()
-    weights = MOST_LOG_LOW_WEIGHT, MOST_LOG_HIGH_WEIGHT
-    nearness = MOST_LOG_NEARNESS, MOST_LOG_NEARNESS
-    # A shifted log-normal starts at its shift, so that need only be zero or more.
-    to_zero = (0.0, MOST_NEARNESS_TO_ZERO[1]) if healthy.form == SKEWED else MOST_NEARNESS_TO_ZERO
-    return Design(
-        healthy,
-        low,
-        high,
-        np.array([healthy.form, low.form, high.form]),
-        np.array([np.nan, low.power, high.power]),
+SHAPE = len(HEALTHY), len(DISEASE), len(DISEASE)
+_EVERY = np.indices(SHAPE).reshape(3, -1).T.copy()
+_CURVES, _POWERS, _POWER_SDS, _FREE = _HEALTHY[_EVERY[:, 0]].T
+
+
+def all_designs(priors: Priors, spread: float, flagged: float = 0.0) -> Designs:
+    """Every design, in the order of `SHAPE`.
+
+    ``spread`` is roughly the results' SD on the log scale, and ``flagged`` the ratio of the
+    patients that companions set aside to those who are left.
+    """
+    designs = _designs(priors)
+    mean, sd = designs.prior_mean.copy(), designs.prior_sd.copy()
+    sd[:, kernel.POWER] = np.hypot(_POWER_SDS, _FREE * priors.skew_sd / spread)
+    if flagged:
+        mean[:, kernel.MISSED] = log(priors.missed * flagged)
+        sd[:, kernel.MISSED] = _MISSED_SD
+    # Results that span decades leave no room for more skew than the logarithm takes out.
+    bounds = designs.skew_bounds * [max(1 - spread**2, 0), 1]
+    return designs._replace(prior_mean=mean, prior_sd=sd, skew_bounds=bounds)
+
+
+@lru_cache(8)
+def _designs(priors: Priors) -> Designs:
+    side_curves, side_powers = _DISEASE[_EVERY[:, 1:]].transpose(2, 0, 1)
+    disease = np.log([priors.weight, priors.distance, priors.width])
+    disease_sds = priors.weight_sd, priors.distance_sd, priors.width_sd
+    means = [0, 0, log(0.25), 0, *disease, *disease, _LOG_STRAY_SHARE, _LOG_STRAY_SHARE, -30]
+    sds = [1, 1, 1.5, 0, *disease_sds, *disease_sds, _STRAY_SD, _STRAY_SD, 0]
+    mean, sd = np.tile(means, (len(_EVERY), 1)), np.tile(sds, (len(_EVERY), 1))
+    mean[:, kernel.POWER] = _POWERS
+    absent = side_curves == ABSENT
+    sd[:, kernel.LOW : kernel.STRAY_LOW] *= np.repeat(~absent, 3, axis=1)
+    # A skewed curve starts at a point of its own, which leaves room for a larger power.
+    skew_bounds = _LEAST_FREE_SKEW * _FREE, _MOST_SKEW * (1 + (_CURVES == SKEWED))
+    return Designs(
+        _EVERY,
+        np.column_stack([_CURVES, side_curves]).astype(np.int64),
+        np.column_stack([_POWERS, side_powers]),
         mean,
         sd,
-        np.array([*weights, *nearness, MOST_NEGATIVE_POWER, MOST_LOG_HEALTHY_SHAPE, to_zero]),
-        log(healthy.probability * low.odds * high.odds),
+        np.column_stack(skew_bounds),
+        _FREE * log(priors.free_odds)
+        + (_CURVES == HEAVY) * log(priors.heavy_odds)
+        + absent.sum(axis=1) * log(priors.none_odds),
     )

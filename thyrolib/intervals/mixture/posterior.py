@@ -1,35 +1,38 @@
 """The posterior of the healthy quantiles, averaged over the candidate models."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from thyrolib.intervals.core.frequency import Floats
-from thyrolib.intervals.mixture.families import Design
+from thyrolib.compiling import compiled
+from thyrolib.intervals.core.frequency import Counts, Floats
+from thyrolib.intervals.mixture import curves
+from thyrolib.intervals.mixture.families import Designs
 from thyrolib.intervals.mixture.kernel import (
-    HEALTHY_SHAPE,
-    HEAVY,
+    HIGH,
+    LIMIT_Z,
+    LOW,
     MEDIAN,
-    N_PARAMETERS,
     POWER,
-    SKEWED,
     SPREAD,
-    expected_shares,
-    working_space,
+    WEIGHT,
+    Histogram,
+    mean_shares,
 )
 from thyrolib.metrics import tails
 
-_HEALTHY = slice(MEDIAN, HEALTHY_SHAPE + 1)
-_LEAST_WEIGHT = 1e-3
-# No family is exactly right. This error, in healthy SDs, is added to every interval.
-_MODEL_ERROR = 0.01
+_LEAST_WEIGHT = 2e-3
+# No family is exactly right, however many results there are. A limit's error from that, in healthy
+# SDs, has a part that is always there, and one that grows with the root of the sick on its side.
+# `benchmarks/tune_mixture.py` chooses both.
+SHAPE_DOUBT = 0.06, 0.2
 
 
-def evidence_weights(log_evidence: list[float]) -> Floats:
+def evidence_weights(log_evidence: Floats) -> Floats:
     """Each candidate's posterior probability; negligible ones get exactly zero."""
-    weights = special.softmax(log_evidence)
-    weights[weights < _LEAST_WEIGHT] = 0
+    weights = np.exp(log_evidence - np.max(log_evidence))
+    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()
 
 
@@ -40,11 +43,12 @@ class Posterior:
     The parameters describe results in multiples of ``unit``.
     """
 
-    designs: list[Design]
+    designs: Designs
     weights: Floats
     modes: Floats
     covariances: Floats
     unit: float
+    doubt: tuple[float, float] = SHAPE_DOUBT
 
     def healthy_values(self, z_scores: Floats) -> Floats:
         """The posterior median of the healthy value at each z-score."""
@@ -58,45 +62,76 @@ class Posterior:
         """The healthy value at each z-score (columns) at each candidate's mode (rows)."""
         return self.unit * np.exp(self._log_moments(z_scores)[0])
 
-    def shares_by_part(self, log_edges: Floats) -> Floats:
-        """The expected share of results in each bin: rows healthy, low, high and strays."""
-        by_part, curve, jacobian, _, _ = working_space(len(log_edges) - 1)
-        total = np.zeros_like(by_part)
-        for design, weight, mode in zip(self.designs, self.weights, self.modes, strict=True):
-            expected_shares(mode, design.forms, design.powers, log_edges, by_part, jacobian, curve)
-            total += weight * by_part
-        return total
+    def shares_by_part(self, histogram: Histogram) -> Floats:
+        """The expected share of results in each bin: rows healthy, low, high and the rest."""
+        layout = self.designs.curves, self.designs.powers
+        return mean_shares(self.weights, self.modes, *layout, curves.CDFS, histogram)
 
-    def _quantiles(self, z_scores: Floats, probabilities: Floats) -> Floats:
-        centre, sd = (moment[..., None] for moment in self._log_moments(z_scores))
-        each = centre + sd * special.ndtri(probabilities)
-        low, high = each.min(axis=0), each.max(axis=0)
-        for _ in range(26):  # bisects every z-score and probability at once
-            middle = (low + high) / 2
-            share = np.einsum("c,czp->zp", self.weights, special.ndtr((middle - centre) / sd))
-            low, high = np.where(share < probabilities, (middle, high), (low, middle))
-        return self.unit * np.exp((low + high) / 2)
+    def _quantiles(self, z_scores: Floats, shares: Floats) -> Floats:
+        moments = self._log_moments(z_scores)
+        return self.unit * np.exp(_pooled_quantiles(self.weights, *moments, shares))
 
     def _log_moments(self, z_scores: Floats) -> tuple[Floats, Floats]:
-        """Each candidate's log value at each z-score, and its SD by the delta method."""
-        forms = np.array([design.healthy.form for design in self.designs])
-        nudge = 1e-5
-        nudged = self.modes + nudge * np.eye(N_PARAMETERS)[_HEALTHY, None, :]
-        centre = _log_values(self.modes, forms, z_scores)
-        slopes = (_log_values(nudged, forms, z_scores) - centre) / nudge
-        covariances = self.covariances[:, _HEALTHY, _HEALTHY]
-        variance = np.einsum("icz,cij,jcz->cz", slopes, covariances, slopes)
-        model_error = _MODEL_ERROR * np.exp(self.modes[:, SPREAD, None])
-        return centre, np.sqrt(variance + model_error**2)
+        candidates = self.weights, self.modes, self.covariances, self.designs.curves
+        return _log_moments(*candidates, z_scores, curves.values_at(z_scores), self.doubt)
 
 
-def _log_values(theta: Floats, forms: np.ndarray, z_scores: Floats) -> Floats:
-    """Invert the healthy part's curve."""
-    shape, form = np.exp(theta[..., HEALTHY_SHAPE, None]), forms[:, None]
-    warped = np.select(
-        [form == SKEWED, form == HEAVY],
-        [np.expm1(shape * z_scores) / shape, np.sinh(shape * z_scores) / shape],
-        z_scores,
-    )
-    y, power = np.exp(theta[..., SPREAD, None]) * warped, theta[..., POWER, None] + 1e-12
-    return theta[..., MEDIAN, None] + np.log1p(np.maximum(power * y, -0.99)) / power
+@compiled(nogil=True, error_model="numpy")
+def _log_moments(
+    weights: Floats,
+    modes: Floats,
+    covariances: Floats,
+    forms: Counts,
+    z_scores: Floats,
+    standard_values: Floats,
+    doubt: tuple[float, float],
+) -> tuple[Floats, Floats]:
+    """Each candidate's (rows) log value at each z-score, and its SD by the delta method."""
+    low = high = 0.0
+    for c in range(len(weights)):
+        low += weights[c] * (forms[c, 1] >= 0) / (1 + math.exp(-modes[c, LOW + WEIGHT]))
+        high += weights[c] * (forms[c, 2] >= 0) / (1 + math.exp(-modes[c, HIGH + WEIGHT]))
+    means, sds = np.empty((len(weights), len(z_scores))), np.empty((len(weights), len(z_scores)))
+    for k, z in enumerate(z_scores):
+        sick = low + (high - low) * min(max((z / LIMIT_Z + 1) / 2, 0), 1)
+        unknown = (doubt[0] ** 2 + doubt[1] ** 2 * sick) * max(abs(z) / LIMIT_Z, 0.5) ** 2
+        for c in range(len(weights)):
+            spread, power = math.exp(modes[c, SPREAD]), modes[c, POWER]
+            power = power if abs(power) > 1e-6 else 1e-6
+            y = spread * standard_values[forms[c, 0], k]
+            base = max(1 + power * y, 0.01)
+            offset = math.log(base) / power
+            slopes, variance = (1.0, y / base, (y / base - offset) / power), 0.0
+            for i in range(3):
+                for j in range(3):
+                    variance += slopes[i] * slopes[j] * covariances[c, MEDIAN + i, MEDIAN + j]
+            means[c, k] = modes[c, MEDIAN] + offset
+            sds[c, k] = math.sqrt(variance + unknown * (spread / base) ** 2)
+    return means, sds
+
+
+@compiled(nogil=True, error_model="numpy")
+def _pooled_quantiles(weights: Floats, means: Floats, sds: Floats, shares: Floats) -> Floats:
+    """Quantiles (columns) of a mixture of normals, for each column of its means and SDs (rows).
+
+    Newton's steps find each, and bisection wherever one would leave the bracket.
+    """
+    found = np.empty((means.shape[1], len(shares)))
+    for k in range(means.shape[1]):
+        for p, share in enumerate(shares):
+            low, high, x = np.inf, -np.inf, means[0, k]
+            for c in range(len(weights)):
+                low = min(low, means[c, k] - 8 * sds[c, k])
+                high = max(high, means[c, k] + 8 * sds[c, k])
+            for _ in range(60):
+                excess, density = -share, 1e-300
+                for c in range(len(weights)):
+                    t = (means[c, k] - x) / sds[c, k] / math.sqrt(2)
+                    excess += weights[c] * math.erfc(t) / 2
+                    density += weights[c] * math.exp(-t * t) / sds[c, k] / math.sqrt(2 * math.pi)
+                if abs(excess) < 1e-8:
+                    break
+                low, high = (x, high) if excess < 0 else (low, x)
+                x = x - excess / density if low < x - excess / density < high else (low + high) / 2
+            found[k, p] = x
+    return found

@@ -1,164 +1,172 @@
 """The search for candidate models that explain a histogram."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from thyrolib.compiling import compiled
 from thyrolib.errors import InputError
-from thyrolib.intervals.core.frequency import Floats
-from thyrolib.intervals.mixture import families
-from thyrolib.intervals.mixture.bins import Bins
-from thyrolib.intervals.mixture.families import Design, DiseaseFamily, design
+from thyrolib.intervals.core.frequency import Counts, Floats
+from thyrolib.intervals.mixture.curves import ABSENT, CDFS
+from thyrolib.intervals.mixture.families import GAUSSIAN, GRADED, SHAPE, Designs
 from thyrolib.intervals.mixture.kernel import (
-    ABSENT,
     DISTANCE,
-    HEALTHY_SHAPE,
     HIGH,
     LIMIT_Z,
     LOW,
     MEDIAN,
+    N_PARAMETERS,
     POWER,
-    SHAPE,
     SPREAD,
     TOTAL,
     WEIGHT,
     WIDTH,
-    find_mode,
+    Histogram,
+    climb,
 )
 
 # Starting guesses of the shares of results that are pathologically low and high.
-_STARTS = ((0.04, 0.04), (0.25, 0.25), (0.04, 0.25), (0.25, 0.04), (0.08, 0.5), (0.45, 0.1))
-_MOST_FITS = 140
-_TURNS_FOR_RIVALS = (2, 4, 6)
+_STARTS = np.array([(4, 4), (25, 25), (4, 25), (25, 4), (8, 50), (45, 10)] * 2) / 100
+_STARTING_DESIGNS = np.repeat(
+    [np.ravel_multi_index((0, family, family), SHAPE) for family in (GAUSSIAN, GRADED)], 6
+)
+_TURNS = 6
+_TURNS_FOR_RIVALS = (1, 3)
+_MOST_FITS = len(_STARTS) + _TURNS * sum(SHAPE)
+_HOPELESS = 25  # log evidence behind the best
 # Distances between two healthy parts, in healthy SDs at the worse limit.
-_SAME_MODE, _NEARBY, _RIVAL = 0.15, 0.4, 1.0
+_SAME_MODE, _NEARBY, _RIVAL = 0.15, 0.4, 0.7
+
+_kernel = compiled(nogil=True, error_model="numpy")
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """One design at one of its posterior modes; see `find_mode` for the fields."""
+class Candidates(NamedTuple):
+    """Posterior modes, a row each, with the rows of their designs; see `climb`."""
 
-    design: Design
-    theta: Floats
-    information: Floats
-    log_evidence: float
-    deviance: float
+    designs: Counts
+    modes: Floats
+    informations: Floats
+    log_evidence: Floats
+    deviance: Floats
 
-    def distance_to(self, other: "Candidate") -> float:
-        """How far apart the two healthy parts are."""
-        centre = abs(other.theta[MEDIAN] - self.theta[MEDIAN]) / math.exp(self.theta[SPREAD])
-        return centre + LIMIT_Z * abs(other.theta[SPREAD] - self.theta[SPREAD])
-
-    def covariance(self) -> Floats:
-        """The covariance of ``theta`` in the normal approximation at this mode."""
-        sd = self.design.prior_sd
-        free = np.flatnonzero(sd)
-        covariance = np.zeros((len(sd), len(sd)))
-        symmetric = self.information + np.tril(self.information, -1).T
-        covariance[free[:, None], free] = np.linalg.inv(symmetric)
-        return covariance * sd * sd[:, None]
+    def take(self, rows: Counts) -> "Candidates":
+        """Some of the rows."""
+        return Candidates(*(column[rows] for column in self))
 
 
-def search(bins: Bins, n: float) -> list[Candidate]:
+def search(designs: Designs, histogram: Histogram, turns: int = _TURNS) -> Candidates:
     """Climb from several starts, then keep changing one part's family in the best candidates.
 
-    The histogram counts as ``n`` results. The candidates are returned best first.
+    The candidates that matter are returned best first, with each mode of a design once.
     """
-    found: dict[Design, list[Candidate]] = {}
-    waiting: list[Candidate] = []
-    fits = 0
-
-    def attempt(model: Design, start: Floats) -> None:
-        nonlocal fits
-        fits += 1
-        layout = model.forms, model.powers, model.prior_mean, model.prior_sd, model.soft_limits
-        theta, information, evidence, deviance = find_mode(
-            start, *layout, bins.log_edges, bins.shares, n
-        )
-        # A misfit elsewhere must not buy the healthy part an absurd tail.
-        if not math.isfinite(evidence) or theta[HEALTHY_SHAPE] > families.LARGEST_LOG_HEALTHY_SHAPE:
-            return
-        new = Candidate(model, theta, information, evidence + model.log_probability, deviance)
-        modes = found.setdefault(model, [])
-        for twin in [old for old in modes if old.distance_to(new) < _SAME_MODE]:
-            if twin.log_evidence > new.log_evidence - 0.5:
-                return
-            modes.remove(twin)
-            if twin in waiting:
-                waiting.remove(twin)
-        modes.append(new)
-        waiting.append(new)
-
-    for model, start in _starts(bins):
-        attempt(model, start)
-    if not waiting:
+    rows, modes = np.zeros(_MOST_FITS, np.int64), np.empty((_MOST_FITS, N_PARAMETERS))
+    informations = np.zeros((_MOST_FITS, N_PARAMETERS, N_PARAMETERS))
+    evidence, deviance = np.full(_MOST_FITS, -np.inf), np.zeros(_MOST_FITS)
+    found = Candidates(rows, modes, informations, evidence, deviance)
+    done, fits, spent = 0, len(_STARTS), np.zeros(_MOST_FITS, np.bool_)
+    rows[:fits], modes[:fits] = _STARTING_DESIGNS, _starts(designs, histogram)
+    for turn in range(turns + 1):
+        if turn:
+            # Another reading of the data may only lack the right family.
+            slack = _HOPELESS + histogram.n / 100 if turn - 1 in _TURNS_FOR_RIVALS else 0.0
+            done, fits = fits, _propose(rows, modes, evidence, spent, fits, slack, *designs[:4])
+        climb(done, fits, *found, *designs[1:], CDFS, *histogram)
+    if np.isinf(evidence).all():
         raise InputError("No mixture describes these results. Look at their histogram.")
-    turn = 0
-    while waiting and fits < _MOST_FITS:
-        turn += 1
-        parent = max(waiting, key=_log_evidence)
-        if turn in _TURNS_FOR_RIVALS:  # another reading of the data may only lack the right family
-            rivals = [other for other in waiting if parent.distance_to(other) > _RIVAL]
-            parent = max(rivals, key=_log_evidence, default=parent)
-        waiting.remove(parent)
-        for model in _neighbours(parent.design):
-            if all(old.distance_to(parent) > _NEARBY for old in found.get(model, ())):
-                attempt(model, _carried_over(parent, model))
-    return sorted(chain.from_iterable(found.values()), key=_log_evidence, reverse=True)
+    return found.take(_distinct(rows, modes, evidence, np.argsort(-evidence, kind="stable")))
 
 
-def _log_evidence(candidate: Candidate) -> float:
-    return candidate.log_evidence
-
-
-def _starts(bins: Bins) -> Iterator[tuple[Design, Floats]]:
-    below, edges = np.cumsum(bins.shares)[:-1], bins.log_edges[1:-1]
-    for low, high in _STARTS:
-        healthy = 1 - low - high
-        shares = [low / 2, *(low + healthy * np.array([0.25, 0.5, 0.75])), 1 - high / 2]
-        lowest, first, median, third, highest = np.interp(shares, below, edges)
-        spread = max(third - first, np.diff(edges).min()) / 1.349
-        for family in (families.GAUSSIAN_DISEASE, families.GRADED_DISEASE):
-            model = design(families.BOX_COX_HEALTHY, family, family)
-            theta = model.prior_mean.copy()
-            theta[[TOTAL, MEDIAN, SPREAD]] = math.log(healthy), median, math.log(spread)
-            for at, side, share, centre in ((LOW, -1, low, lowest), (HIGH, 1, high, highest)):
-                reach = side * LIMIT_Z * spread
-                distance = _box_cox(centre - median, family) / _box_cox(reach, family)
-                theta[at + WEIGHT] = math.log(share / healthy)
-                theta[at + DISTANCE] = math.log(max(distance, 0.8))
-            yield model, theta
-
-
-def _neighbours(model: Design) -> Iterator[Design]:
-    yield from (design(healthy, model.low, model.high) for healthy in families.HEALTHY)
-    yield from (design(model.healthy, low, model.high) for low in families.LOW_DISEASE)
-    yield from (design(model.healthy, model.low, high) for high in families.HIGH_DISEASE)
-
-
-def _carried_over(parent: Candidate, model: Design) -> Floats:
-    """A start for ``model`` that leaves each part about where ``parent`` has it."""
-    theta = parent.theta.copy()
-    if model.healthy is not parent.design.healthy:
-        theta[POWER : HEALTHY_SHAPE + 1] = model.prior_mean[POWER : HEALTHY_SHAPE + 1]
-    sides = ((LOW, -1, parent.design.low, model.low), (HIGH, 1, parent.design.high, model.high))
-    for at, side, old, new in sides:
-        if old is new or new.form == ABSENT:
-            continue
-        theta[at + SHAPE] = model.prior_mean[at + SHAPE]
-        if old.form == ABSENT:
-            theta[at : at + SHAPE] = -4.0, *model.prior_mean[at + DISTANCE : at + SHAPE]
-        elif old.power != new.power:
-            reach = side * LIMIT_Z * math.exp(min(theta[SPREAD], 2))
-            centre = math.exp(theta[at + DISTANCE]) * _box_cox(reach, old)
-            log_centre = math.log(max(1 + centre, 0.1)) if old.power else min(centre, 10)
-            theta[at + DISTANCE] = math.log(_box_cox(log_centre, new) / _box_cox(reach, new))
-            theta[at + WIDTH] = model.prior_mean[at + WIDTH]
+def _starts(designs: Designs, histogram: Histogram) -> Floats:
+    below, edges = np.cumsum(histogram.shares)[:-1], histogram.log_edges[1:-1]
+    low, high = _STARTS.T
+    healthy = 1 - low - high
+    shares = [low / 2, *(low + healthy * quarter / 4 for quarter in (1, 2, 3)), 1 - high / 2]
+    lowest, first, median, third, highest = np.interp(shares, below, edges)
+    spread = np.maximum(third - first, np.diff(edges).min()) / 1.349
+    theta = designs.prior_mean[_STARTING_DESIGNS]
+    theta[:, TOTAL], theta[:, MEDIAN], theta[:, SPREAD] = np.log(healthy), median, np.log(spread)
+    linear = designs.powers[_STARTING_DESIGNS, 1] == 1
+    for at, side, share, centre in ((LOW, -1, low, lowest), (HIGH, 1, high, highest)):
+        offset, limit = centre - median, side * LIMIT_Z * spread
+        distance = np.where(linear, np.expm1(offset) / np.expm1(limit), offset / limit)
+        theta[:, at + WEIGHT] = np.log(share / healthy)
+        theta[:, at + DISTANCE] = np.log(np.maximum(distance, 0.8))
     return theta
 
 
-def _box_cox(log_ratio: float, family: DiseaseFamily) -> float:
-    return math.expm1(log_ratio) if family.power else log_ratio
+@_kernel
+def _distance(modes: Floats, one: int, other: int) -> float:
+    """How far apart two healthy parts are."""
+    centres = abs(modes[other, MEDIAN] - modes[one, MEDIAN]) * math.exp(-modes[one, SPREAD])
+    return centres + LIMIT_Z * abs(modes[other, SPREAD] - modes[one, SPREAD])
+
+
+@_kernel
+def _propose(
+    rows: Counts,
+    modes: Floats,
+    evidence: Floats,
+    spent: np.ndarray,
+    fits: int,
+    rival_slack: float,
+    families: Counts,
+    curves: Counts,
+    powers: Floats,
+    prior_mean: Floats,
+) -> int:
+    """Append the untried neighbours of the best candidate not yet ``spent``; return the new count.
+
+    With ``rival_slack``, it is the best that puts the healthy elsewhere and is no further behind.
+    """
+    best, parent = evidence.argmax(), -1
+    least = evidence[best] - (rival_slack or _HOPELESS)
+    for c in range(fits):
+        eligible = not spent[c] and (not rival_slack or _distance(modes, best, c) > _RIVAL)
+        if eligible and evidence[c] > least:
+            parent, least = c, evidence[c]
+    if parent < 0:
+        return fits
+    own, tried = rows[parent], np.zeros(len(families), np.bool_)
+    for c in range(fits):
+        if _distance(modes, parent, c) < _NEARBY:
+            tried[rows[c]] = True
+            spent[c] |= rows[c] == own
+    for row in range(len(families)):
+        changes = 0
+        for part in range(3):
+            changes += families[row, part] != families[own, part]
+        if changes != 1 or tried[row]:
+            continue
+        # The start leaves each part about where the parent has it.
+        rows[fits] = row
+        for j in range(N_PARAMETERS):
+            modes[fits, j] = modes[parent, j]
+        if curves[row, 0] != curves[own, 0]:
+            modes[fits, POWER] = prior_mean[row, POWER]
+        for part, at, side in ((1, LOW, -1), (2, HIGH, 1)):
+            if curves[own, part] == ABSENT:
+                modes[fits, at + WEIGHT] -= 1
+            elif powers[row, part] != powers[own, part]:
+                limit = side * LIMIT_Z * math.exp(min(modes[parent, SPREAD], 2))
+                distance = math.exp(modes[parent, at + DISTANCE])
+                if powers[own, part]:
+                    distance = math.log(max(1 + distance * math.expm1(limit), 0.1)) / limit
+                else:
+                    distance = math.expm1(min(distance * limit, 10)) / math.expm1(limit)
+                modes[fits, at + DISTANCE] = math.log(distance)
+                modes[fits, at + WIDTH] = prior_mean[row, at + WIDTH]
+        fits += 1
+    return fits
+
+
+@_kernel
+def _distinct(rows: Counts, modes: Floats, evidence: Floats, best_first: Counts) -> Counts:
+    kept, count = np.empty(len(rows), np.int64), 0
+    for c in best_first:
+        is_new = evidence[c] > evidence[best_first[0]] - _HOPELESS
+        for k in kept[:count]:
+            is_new &= rows[k] != rows[c] or _distance(modes, k, c) >= _SAME_MODE
+        kept[count] = c
+        count += is_new
+    return kept[:count]

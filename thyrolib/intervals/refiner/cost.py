@@ -9,8 +9,9 @@ from scipy import special
 from thyrolib.compiling import compiled
 from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable
 from thyrolib.intervals.core.kernels import normal_cdf
+from thyrolib.intervals.core.transformed import LEAST_SDS_TO_ZERO
 
-_BINS_SIDE_BY_SIDE = 15
+_BINS_SIDE_BY_SIDE, _GROWTH = 14, 0.2  # at 5,000 results, and the power of n by which they grow
 _BAND = 2.576  # 99% of Poisson counts lie within this many SDs of their mean
 _WIDENINGS = np.array([0, 0.001, 0.003, 0.005])  # of the band, as shares of the peak count
 _FEWEST_PREDICTED = 20
@@ -43,7 +44,7 @@ def overlapping_bins(table: FrequencyTable, chosen: Counts) -> Histogram:
     """Centre a wide bin on each plain one between the chosen edges. Edge 0 is minus infinity."""
     plain = len(chosen) - 1
     running = np.rint(table.n * np.r_[0, table.cumulative[chosen], 1])
-    width = max(round(plain / _BINS_SIDE_BY_SIDE), 1)
+    width = max(round(plain / (_BINS_SIDE_BY_SIDE * (table.n / 5000) ** _GROWTH)), 1)
     # A small sample needs wider bins, or even those on the peak would be too empty to be kept.
     inner = running[1:-1]
     while width < plain / 5 and (inner[width:] - inner[:-width]).max() < 3 * _FEWEST_PREDICTED:
@@ -60,9 +61,16 @@ def overlapping_bins(table: FrequencyTable, chosen: Counts) -> Histogram:
 
 @_kernel
 def grid_search(
-    z: Floats, histogram: Histogram, means: tuple[float, float], sds: tuple[float, float]
+    z: Floats,
+    histogram: Histogram,
+    means: tuple[float, float],
+    sds: tuple[float, float],
+    zero: float,
 ) -> tuple[float, float, float, float]:
-    """The least cost on ever finer grids, with its healthy share, mean and SD."""
+    """The least cost on ever finer grids, with its healthy share, mean and SD.
+
+    A Gaussian that comes too near to ``zero`` is void.
+    """
     work = np.empty((4, len(z)))
     best = np.inf, 0.0, (means[0] + means[1]) / 2, math.sqrt(sds[0] * sds[1])
     mean_step, sd_step = (means[1] - means[0]) / 8, math.log(sds[1] / sds[0]) / 8
@@ -72,6 +80,8 @@ def grid_search(
         for i in range(-reach, reach + 1):
             for j in range(-reach, reach + 1):
                 mean, sd = centre_mean + i * mean_step, centre_sd * math.exp(j * sd_step)
+                if mean - LEAST_SDS_TO_ZERO * sd < zero:
+                    continue
                 cost, share = _cost(z, histogram, mean, sd, work)
                 if cost < best[0]:
                     best = cost, share, mean, sd

@@ -10,7 +10,7 @@ from thyrolib.intervals.core.binning import evenly_spaced, without_limits
 from thyrolib.intervals.core.cautions import fit_cautions
 from thyrolib.intervals.core.frequency import Counts, FrequencyTable
 from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal
-from thyrolib.intervals.core.transformed import gaussian_on, quartile_scale
+from thyrolib.intervals.core.transformed import gaussian_on, quartile_scale, score_of_zero
 from thyrolib.intervals.refiner.cost import grid_search, overlapping_bins
 from thyrolib.intervals.refiner.peak import main_peak
 
@@ -65,7 +65,9 @@ def fit(table: FrequencyTable, *, shift: bool = False) -> RefineRModel:
         scale = quartile_scale(table, power, offset)
         peak = main_peak(table, scale)
         z = np.concatenate([[-np.inf], scale.z_score(table.edges[chosen]), [np.inf]])
-        return _Candidate(*grid_search(z, histogram, peak.means, peak.sds), scale)
+        return _Candidate(
+            *grid_search(z, histogram, peak.means, peak.sds, score_of_zero(scale)), scale
+        )
 
     def search_powers(offset: float) -> list[_Candidate]:
         found = [search(power, offset) for power in _POWERS]

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from thyrolib import InputError, intervals
+
+N = 8000
+TRUE_Z = np.array([-1.96, 1.96])
+
+
+def panel(seed=0, *, sick_share=0.25, shows=3.0, correlation=0.0, tests=6):
+    """Log-normal results with mild disease, which moves each other test by ``shows`` SDs."""
+    rng = np.random.default_rng(seed)
+    sick, z = rng.random(N) < sick_share, rng.standard_normal(N)
+    others = correlation * z[:, None] + np.sqrt(1 - correlation**2) * rng.normal(size=(N, tests))
+    others += sick[:, None] * shows * rng.exponential(size=(N, tests))
+    values = np.exp(3 + 0.3 * (z + sick * rng.gamma(2, 0.8, N))).round(1)
+    return values, pd.DataFrame(100 + 10 * others, columns=[f"test {i}" for i in range(tests)])
+
+
+def error(fit):
+    return np.abs((np.log([fit.lower, fit.upper]) - 3) / 0.3 - TRUE_Z).max()
+
+
+def test_finds_mild_disease_that_one_histogram_hides():
+    values, others = panel()
+    others["noise"] = np.random.default_rng(1).random(N)
+    fit, alone = intervals.estimate(values, companions=others), intervals.estimate(values)
+    assert error(fit) < 0.12
+    assert set(fit.companions.helped) == set(others) - {"noise"}
+    assert sum(fit.companions.helped.values()) == pytest.approx(1)
+    assert fit.companions.set_aside == pytest.approx(0.28, abs=0.08)
+    assert fit.companions.without == alone.limit_texts()
+    assert "test 0" in repr(fit) or "2 more" in repr(fit)
+    assert fit.n == N
+    assert fit.healthy_share == pytest.approx(0.75, abs=0.1)
+    assert sum(part.share for part in fit.model.parts()) == pytest.approx(1, abs=0.01)
+
+
+def test_keeps_a_long_healthy_tail():
+    rng = np.random.default_rng(2)
+    healthy, z = stats.lognorm(0.7, loc=9, scale=12), rng.standard_normal(N)
+    others = pd.DataFrame(0.3 * z[:, None] + rng.standard_normal((N, 10)))
+    fit = intervals.estimate(healthy.ppf(stats.norm.cdf(z)).round(), companions=others)
+    assert fit.upper == pytest.approx(healthy.ppf(0.975), rel=0.07)
+
+
+def test_unrelated_tests_change_nothing():
+    values, others = panel(shows=0)
+    fit = intervals.estimate(values, companions=others)
+    assert fit.upper == intervals.estimate(values).upper
+    assert not fit.companions.helped
+
+
+@pytest.mark.parametrize("tests", [1, 8])
+@pytest.mark.parametrize("correlation", [-0.4, 0.55, 0.85, 1.0])
+def test_correlated_tests_do_not_narrow_the_interval(correlation, tests):
+    values, others = panel(3, sick_share=0, correlation=correlation, tests=tests)
+    fit = intervals.estimate(values, companions=others)
+    assert error(fit) < 0.08
+    assert bool(fit.companions.too_close) == (correlation > 0.6)
+
+
+def test_disease_in_this_test_alone_is_still_found():
+    values, others = panel(4, sick_share=0, correlation=0.2, tests=12)
+    values[:1200] *= np.random.default_rng(4).lognormal(1.2, 0.3, 1200)
+    assert error(intervals.estimate(values.round(1), companions=others)) < 0.15
+
+
+def test_missing_censored_negative_and_constant_companions():
+    values, others = panel(5)
+    others = others.mask(np.random.default_rng(5).random(others.shape) < 0.3) - 100
+    others["test 0"] = [f"{x:.1f}" if x > 5 else "<5" for x in others["test 0"].fillna(0)]
+    others = others.assign(empty=np.nan, constant=1.0)
+    values[:500] = np.nan
+    fit = intervals.estimate(values, companions=others)
+    assert error(fit) < 0.12
+    assert fit.n_missing == 500
+    assert "test 0" in fit.companions.helped
+
+
+def test_row_order_and_units_do_not_matter():
+    values, others = panel(6)
+    fit = intervals.estimate(values, companions=others)
+    other = intervals.estimate(12.87 * values[::-1], companions=others.to_numpy()[::-1] / 88.4)
+    assert other.upper == pytest.approx(12.87 * fit.upper, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda others: {"companions": others[1:]}, "one row per value"),
+        (lambda others: {"companions": "TSH"}, "one row per value"),
+        (lambda others: {"companions": others[::-1]}, "same order"),
+        (lambda others: {"companions": others.assign(sex="F")}, "'sex' of companions"),
+        (lambda others: {"companions": others, "method": "refiner"}, "cannot use companions"),
+        (lambda others: {"companions": others, "counts": np.ones(N)}, "counts"),
+    ],
+)
+def test_bad_companions(change, message):
+    values, others = panel()
+    with pytest.raises(InputError, match=message):
+        intervals.estimate(pd.Series(values), **change(others))

@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from thyrolib import intervals
+from thyrolib.reading import read_export
+from thyrolib.report.fitting import Panel, companion_note
+
+N = 6000
+
+
+def fitter_of(table, path, test="FT4"):
+    table.to_csv(path / "export.csv", index=False)
+    export = read_export(path / "export.csv")
+    kept = np.isfinite(export[test].values)
+    return Panel(export).fitter(export[test], kept, method="mixture"), np.flatnonzero(kept)
+
+
+@pytest.fixture
+def thyroid():
+    rng = np.random.default_rng(0)
+    failure = (rng.random(N) < 0.2) * rng.gamma(3, 0.5, N)
+    tsh = np.exp(0.4 + 0.5 * rng.standard_normal(N) + 1.5 * failure).round(2)
+    ft4 = (16 + 2 * rng.standard_normal(N)) * np.exp(-0.15 * failure)
+    return pd.DataFrame({"patient id": range(N), "TSH": tsh, "FT4": ft4.round(1)})
+
+
+@pytest.mark.parametrize("long", [False, True])
+def test_uses_the_other_tests_of_the_same_visit(thyroid, tmp_path, long):
+    expected = intervals.estimate(thyroid["FT4"], companions=thyroid[["TSH"]])
+    if long:
+        thyroid = thyroid.melt("patient id", var_name="test", value_name="result")
+        thyroid = thyroid.assign(date="2024-03-01").sample(frac=1, random_state=0)
+    fitter, rows = fitter_of(thyroid, tmp_path)
+    fit = fitter.fit(rows)
+    assert [fit.lower, fit.upper] == pytest.approx([12.08, 19.92], abs=0.25)
+    assert fit.lower == pytest.approx(expected.lower, rel=1e-3)
+    assert "TSH" in companion_note(fit)
+    assert not fitter.cautions
+    assert fitter.fit(rows[::2], "kosmic").n == N // 2
+
+
+def test_results_of_unknown_days_are_not_companions(thyroid, tmp_path):
+    long = thyroid.melt("patient id", var_name="test", value_name="result")
+    fitter, rows = fitter_of(long, tmp_path)
+    assert companion_note(fitter.fit(rows)) == ""
+
+
+@pytest.mark.parametrize("also_ordered", [0, 0.15])
+def test_reflex_testing_has_a_caution(thyroid, tmp_path, also_ordered):
+    ordered = (thyroid["TSH"] > 4) | (np.random.default_rng(1).random(N) < also_ordered)
+    reflex = thyroid.assign(FT4=thyroid["FT4"].where(ordered))
+    (caution,) = fitter_of(reflex, tmp_path)[0].cautions
+    assert caution.cause == "reflex testing"
+    assert "abnormal TSH" in caution
+    assert not fitter_of(reflex, tmp_path, "TSH")[0].cautions
+
+
+def test_a_test_that_is_merely_rare_has_no_caution(thyroid, tmp_path):
+    assert not fitter_of(thyroid.assign(FT4=thyroid["FT4"][::5]), tmp_path)[0].cautions

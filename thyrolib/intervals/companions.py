@@ -1,0 +1,253 @@
+"""What the same patients' other tests say about who is sick.
+
+The idea is that of latent abnormal values exclusion. Here the data chooses the tests and how many
+patients to set aside, and a companion counts only for what the result itself does not predict of
+it. So among the healthy, being set aside has nothing to do with the result: all share one shape.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from thyrolib.censoring import Results
+from thyrolib.columns import require_aligned
+from thyrolib.compiling import compiled
+from thyrolib.errors import InputError
+from thyrolib.intervals.core.frequency import Counts, Floats
+
+# A companion's z-scores at some rows; NaN where it was not measured.
+Lookup = Callable[[Counts], Floats]
+
+_MOST_ROWS_TO_LEARN_FROM = 20_000
+_FEWEST_PAIRS = 50
+_BEYOND_CHANCE = 3.2  # standard errors; a panel tries some forty signs
+_MOST_CORRELATION = 0.6  # a closer companion measures the same thing again
+_ODD_FROM, _ODD_RANGE = 1.5, 2.0  # SDs over which a result goes from usual to wholly odd
+_TRIMMED_AT, _TRIMMED_SD = 2.3, 0.93  # the second is the SD of a standard normal trimmed so
+_LEAST_SCATTER = 0.3  # where nearly all of a companion's results are one value
+_TESTS_FOR_HALF_THE_REACH = 2
+# The shares of patients, the most suspect first, that may be set aside.
+_SET_ASIDE = np.array([0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.06, 0.03, 0.01])
+_TREND_BEYOND_CHANCE = 2.0
+_NEGLIGIBLE_ODDNESS = 0.003  # per patient
+_FEWEST_KEPT = 200
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class CompanionEffect:
+    """What the same patients' other tests did for a fit.
+
+    Attributes
+    ----------
+    helped
+        The tests that pointed to sick patients, each with its share of the evidence, largest first.
+    related
+        All tests that have to do with this one. The more there are, the less likely it is that a
+        long tail which shows in none of them is disease.
+    too_close
+        The tests that were left unused, since they follow this one too closely in health.
+    set_aside
+        The share of patients whose results were kept from shaping the healthy part.
+    without
+        The limits without companions, as `IntervalFit.limit_texts` gives them.
+    """
+
+    helped: dict[str, float]
+    related: tuple[str, ...]
+    too_close: tuple[str, ...]
+    set_aside: float
+    without: tuple[str, str]
+
+    def __str__(self) -> str:
+        alone = f"Without them the limits would be {self.without[0]} and {self.without[1]}."
+        if self.helped:
+            named = [f"{name} ({share:.0%})" for name, share in self.helped.items()]
+            more = f" and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
+            return (
+                f"Other tests set aside {self.set_aside:.0%} of the patients, on evidence from "
+                f"{', '.join(named[:_MOST_NAMED])}{more}. {alone}"
+            )
+        if self.related:
+            return (
+                "Other tests set no patient aside, which counts against disease in the tails "
+                f"({len(self.related)} related). {alone}"
+            )
+        return "The other tests said nothing about who is sick."
+
+
+@dataclass(frozen=True, eq=False)
+class Suspicion:
+    """How strongly each row's other tests point to disease, as a level from 0.
+
+    ``reach``, from 0 to 1, grows with the number of related tests that patients have.
+    """
+
+    levels: Counts
+    reach: float
+    helped: dict[str, float]
+    related: tuple[str, ...]
+    too_close: tuple[str, ...]
+
+    def flagged(self, z_scores: Floats, counts: Counts) -> np.ndarray:
+        """Which rows to set aside: level after level, until odd results no longer rise with it."""
+        odd, size = _oddness(np.abs(np.nan_to_num(z_scores))), len(_SET_ASIDE) + 1
+        counts = counts * ~np.isnan(z_scores)
+        n, total, squares = (np.bincount(self.levels, counts * odd**k, size) for k in range(3))
+        top = size
+        while top > 1 and n[: top - 1].sum() >= max(_FEWEST_KEPT, n.sum() / 4):
+            left = n[:top].sum()
+            # The more suspect a level, the more it is expected to hold, as with any tail.
+            rarity = -np.log(1 - (np.cumsum(n[:top]) - n[:top] / 2) / (left + 1))
+            rarity -= n[:top] @ rarity / left
+            variance = squares[:top].sum() / left - (total[:top].sum() / left) ** 2
+            trend, spread = total[:top] @ rarity, n[:top] @ rarity**2
+            beyond_chance = trend > _TREND_BEYOND_CHANCE * np.sqrt(max(variance, 0) * spread)
+            if not beyond_chance or trend < _NEGLIGIBLE_ODDNESS * left:
+                break
+            top -= 1
+        return self.levels >= top
+
+    def effect(self, set_aside: float, without: tuple[str, str]) -> CompanionEffect:
+        """What to tell the user."""
+        helped = self.helped if set_aside else {}
+        return CompanionEffect(helped, self.related, self.too_close, set_aside, without)
+
+
+class _Link(NamedTuple):
+    """How a companion follows the result in health, and what its odd values say."""
+
+    slope: float
+    centre: float
+    scatter: float
+    usual: Floats
+    weights: Floats
+
+    def signs(self, companion: Floats, own: Floats) -> Floats:
+        """How much odder than usual the companion is, below and above; 0 where it is missing."""
+        residual = (companion - self.centre - self.slope * np.clip(own, -3, 3)) / self.scatter
+        signs = _oddness(np.array([-residual, residual])) - self.usual[:, None]
+        signs[:, np.isnan(residual)] = 0
+        return signs
+
+
+def suspicion_from_table(values: Any, numbers: Floats, companions: Any) -> Suspicion:
+    """`suspicion` for a user's table, whose rows go with ``values`` (read as ``numbers``)."""
+    try:
+        table = pd.DataFrame(companions)
+    except (TypeError, ValueError):
+        table = pd.DataFrame()
+    if len(table) != len(numbers) or table.columns.has_duplicates:
+        raise InputError(
+            f"companions must be a table with one row per value ({len(numbers)}) and one column "
+            f"per test, but it has {len(table)} rows and the columns {list(table.columns)[:10]}."
+        )
+    if isinstance(companions, pd.DataFrame | pd.Series):
+        require_aligned(values=values, companions=companions.index)
+    lookups = {
+        str(name): robust_scores(Results.of(column, f"Column {name!r} of companions").values).take
+        for name, column in table.items()
+    }
+    return suspicion(robust_scores(numbers), lookups)
+
+
+def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
+    """Learn which companions are odd when this test is, and rank the rows by them."""
+    rows = np.flatnonzero(~np.isnan(own))
+    sample = _evenly_chosen(rows, _MOST_ROWS_TO_LEARN_FROM)
+    sampled, tests_had = own[sample], np.zeros(len(sample))
+    score, evidence = np.zeros(len(rows)), {}
+    related, too_close = [], []
+    for name, lookup in companions.items():
+        other = lookup(sample)
+        link, correlation, strength = _link(sampled, other)
+        if abs(correlation) > _MOST_CORRELATION:
+            too_close.append(name)
+        elif link and (link.weights.any() or strength > _BEYOND_CHANCE):
+            related.append(name)
+            tests_had += ~np.isnan(other)
+            if link.weights.any():
+                evidence[name] = float(link.weights @ link.weights)
+                score += link.weights @ link.signs(lookup(rows), own[rows])
+    levels = np.zeros(len(own), np.int64)
+    if evidence:
+        cuts = np.quantile(_evenly_chosen(score, _MOST_ROWS_TO_LEARN_FROM), 1 - _SET_ASIDE)
+        levels[rows] = np.searchsorted(np.maximum(cuts, 0), score)
+    reach = float(np.sum(tests_had / (tests_had + _TESTS_FOR_HALF_THE_REACH)) / max(len(sample), 1))
+    ranked = sorted(evidence, key=evidence.__getitem__, reverse=True)
+    helped = {name: evidence[name] / sum(evidence.values()) for name in ranked}
+    return Suspicion(levels, reach, helped, tuple(related), tuple(too_close))
+
+
+def robust_scores(values: Floats, counts: Counts | None = None) -> Floats:
+    """Rough z-scores from the quartiles, on the log scale if that is the more symmetric."""
+    rows = np.flatnonzero(~np.isnan(values) & (counts is None or counts > 0))
+    if counts is None:
+        distinct, totals = np.unique(values[rows], return_counts=True)
+    else:
+        distinct, members = np.unique(values[rows], return_inverse=True)
+        totals = np.bincount(members, counts[rows])
+    if len(distinct) < 2:
+        return np.full(len(values), np.nan)
+    middles = (np.cumsum(totals) - totals / 2) / totals.sum()
+    first, median, third = np.interp([0.25, 0.5, 0.75], middles, distinct)
+    if (
+        first > 0
+        and median < (np.sqrt(first * third) + (first + third) / 2) / 2 + (third - first) / 50
+    ):
+        values = np.log(np.maximum(values, first / 100))
+        first, median, third = np.log([first, median, third])
+    return np.clip((values - median) * (1.349 / (third - first)), -8, 8)
+
+
+def _link(own: Floats, other: Floats) -> tuple[_Link | None, float, float]:
+    """A companion's link, with its correlation among usual results and that in standard errors."""
+    paired = ~np.isnan(other)
+    own, other = own[paired], other[paired]
+    central = np.abs(own) < 2
+    if central.sum() < _FEWEST_PAIRS:
+        return None, 0.0, 0.0
+    slope, centre, scatter, strength = _line_in_health(own[central], other[central])
+    link = _Link(slope, centre, scatter, np.zeros(2), np.zeros(2))
+    signs, odd = link.signs(other, own), _oddness(np.abs(own))
+    products = (signs - signs.mean(axis=1, keepdims=True)) * (odd - odd.mean())
+    strengths = products.sum(axis=1) / np.sqrt((products**2).sum(axis=1) + 1e-9)
+    usual, weights = signs @ central / central.sum(), strengths * (strengths > _BEYOND_CHANCE)
+    return link._replace(usual=usual, weights=weights), slope / np.hypot(slope, scatter), strength
+
+
+@compiled(nogil=True, error_model="numpy")
+def _line_in_health(x: Floats, y: Floats) -> tuple[float, float, float, float]:
+    """The slope, intercept and scatter of y on x, and the slope in standard errors.
+
+    Points far from the line are left out, or the sick would tilt it and so hide themselves.
+    """
+    slope, centre, scatter, strength = 0.0, 0.0, 1.0, 0.0
+    for _ in range(4):
+        n = sx = sy = sxx = sxy = syy = 0.0
+        for i in range(len(x)):
+            if abs(y[i] - centre - slope * x[i]) < _TRIMMED_AT * scatter:
+                n, sx, sy = n + 1, sx + x[i], sy + y[i]
+                sxx, sxy, syy = sxx + x[i] ** 2, sxy + x[i] * y[i], syy + y[i] ** 2
+        if n < _FEWEST_PAIRS / 2:
+            break
+        sxx, sxy, syy = sxx - sx * sx / n + 1e-9, sxy - sx * sy / n, syy - sy * sy / n
+        slope = sxy / sxx
+        centre = (sy - slope * sx) / n
+        scatter = max(np.sqrt(max(syy - slope * sxy, 0) / n) / _TRIMMED_SD, _LEAST_SCATTER)
+        strength = abs(slope) * np.sqrt(sxx) / scatter * _TRIMMED_SD**2
+    return slope, centre, scatter, strength
+
+
+def _oddness(z_scores: Floats) -> Floats:
+    return np.minimum(np.maximum(z_scores - _ODD_FROM, 0), _ODD_RANGE)
+
+
+def _evenly_chosen(entries: np.ndarray, most: int) -> np.ndarray:
+    """At most so many entries, by golden-ratio strides, which follow no cycle in the rows."""
+    if len(entries) <= most:
+        return entries
+    return entries[np.sort((np.arange(most) * 0.6180339887498949 % 1 * len(entries)).astype(int))]
