@@ -20,7 +20,9 @@ from thyrolib.intervals.core.frequency import Counts, Floats
 # Two equal groups have only 5% beyond a limit between them, however far apart they lie. So a limit
 # that is half an SD too far out for a group must count too.
 MOST_BEYOND, LEAST_BEYOND = 0.05, 0.007
-FALSE_ALARMS = 0.01  # among all the comparisons of one check
+# Among all the comparisons of one check. It is strict because some of the sick always lie among
+# the healthy, where more of them in one group add to what chance does.
+FALSE_ALARMS = 0.001
 FEWEST_TO_CHECK = 20
 
 _LIMIT = float(special.ndtri(0.975))
@@ -133,7 +135,8 @@ class Ruler:
         bins = np.searchsorted(edges[chosen], results.placed(), "right").astype(np.int8)
         self._bins = bins if codes is None else bins[codes]
         self._whole = np.bincount(bins, counts, len(chosen) + 1).astype(np.int64)[None]
-        self._everyone = _climb(self._whole, self._scores, _USUAL[None], _USUAL, free=0)[0][0]
+        found, _, error = _climb(self._whole, self._scores, _USUAL[None], _USUAL, free=0)
+        self._everyone, self._error = found[0], error[0]
 
     def check(self, labels: NDArray[np.integer], groups: int | None = None) -> Coverage:
         """Compare the groups that ``labels`` numbers from 0, row for row; -1 is in none."""
@@ -159,6 +162,8 @@ class Ruler:
         lower, upper = (self._limits[:, None] - shift) / np.exp(found[:, 1] - everyone[1])
         # A group is part of everyone, so it differs from the rest by more than from them.
         evidence = np.maximum(best - alike, 0) / np.maximum(1 - n / whole.sum(), 0.05)
+        # A small group that happens to be narrow is known no better for that.
+        error = np.maximum(error, self._error * np.sqrt(whole.sum() / np.maximum(n, 1)))
         below, above = special.ndtr(lower), special.ndtr(-upper)
         return Coverage(n, below, above, shift, error / np.exp(everyone[1]), evidence)
 
