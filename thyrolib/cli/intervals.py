@@ -148,7 +148,7 @@ def _with_kept_options(command: argparse.ArgumentParser, given: dict[str, Any]) 
 
 
 def _say_compiling() -> None:
-    print("Compiling the fitting code. It is kept, so later runs start at once.", file=sys.stderr)
+    print("Compiling for this computer, which takes about 15 s the first time.", file=sys.stderr)
 
 
 def _load_kernels() -> None:

@@ -236,6 +236,7 @@ class _Task:
                     sample.ages[members].astype(float),
                     censoring=self.analyte.censoring[rows],
                     detection_limit=self.detection_limit,
+                    steps=self._steps[rows],
                 )
             except InputError as error:
                 curves[blocks.name(whole)] = str(error)

@@ -17,9 +17,9 @@ from thyrolib.censoring import ABOVE, BELOW, Results
 from thyrolib.intervals import IntervalFit
 from thyrolib.intervals.core.frequency import Counts, Floats
 
-# Two equal groups have only 5% beyond a limit between them, however far apart they lie. So a limit
-# that is half an SD too far out for a group must count too.
-MOST_BEYOND, LEAST_BEYOND = 0.05, 0.007
+# About twice the 2.5% intended. Two equal groups have only 5% beyond a limit between them, however
+# far apart they lie, so a limit that is half an SD too far out for a group counts too.
+MOST_BEYOND, LEAST_BEYOND = 0.045, 0.007
 # Among all the comparisons of one check. It is strict because some of the sick always lie among
 # the healthy, where more of them in one group add to what chance does.
 FALSE_ALARMS = 0.001
@@ -99,14 +99,19 @@ def shares_beyond(interval: IntervalFit, own: IntervalFit) -> Misfit:
 
 
 def confirmed(interval: IntervalFit, own: IntervalFit | None, suspected: Misfit) -> Misfit | None:
-    """A group's misfit, unless its ``own`` fit, which models its sick in full, shows none."""
+    """A group's misfit, unless its ``own`` fit, which models its sick in full, lacks that fault."""
     found = shares_beyond(interval, own) if own else suspected
-    return found if far_from_nominal(*found) else None
+    return found if (_faults(*found) & _faults(*suspected)).any() else None
 
 
 def far_from_nominal(below: ArrayLike, above: ArrayLike) -> NDArray[np.bool_]:
     """Whether either share of the healthy is too far from 2.5%."""
-    return (np.fmax(below, above) > MOST_BEYOND) | (np.fmin(below, above) < LEAST_BEYOND)
+    return _faults(below, above).any(axis=0)
+
+
+def _faults(below: ArrayLike, above: ArrayLike) -> NDArray[np.bool_]:
+    shares = np.array([below, above])
+    return np.concatenate([shares > MOST_BEYOND, shares < LEAST_BEYOND])
 
 
 class Ruler:
