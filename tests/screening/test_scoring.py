@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -187,3 +188,13 @@ def test_a_format_1_screener_scores_an_export(save):
 )
 def test_routine_tests_convert_between_conventional_and_si_units(test, source, target, factor):
     assert routine_factor(test, source, target) == pytest.approx(factor)
+
+
+def test_the_meanings_of_texts_in_training_apply_where_the_texts_occur(screener, save):
+    options = screener.reading["options"] | {"means": {"ei mitattavissa": "<0.3"}}
+    taught = replace(screener, reading={**screener.reading, "options": options})
+    in_words, as_sign = (
+        screening.score_export(taught, save(f"{HEADINGS}\na,2,40,,0.7,4.2,{crp}\n")).patients
+        for crp in ("ei mitattavissa", "<0.3")
+    )
+    assert in_words.equals(as_sign) and in_words["imputed"][0] == 0

@@ -13,6 +13,7 @@ from thyrolib.errors import InputError
 from thyrolib.exclusions import Exclusions
 from thyrolib.reading import Analyte, Export
 from thyrolib.screening.labels import (
+    DISEASES,
     Limits,
     ThyroidLimits,
     label_by_function_tests,
@@ -56,6 +57,15 @@ class ExportCohort:
     tests: pd.DataFrame
     drugs: pd.DataFrame
 
+    def labelled(self) -> pd.DataFrame:
+        """A table like that of `label_records`, for `build_cohort` and `run_experiments`."""
+        return self.features.assign(
+            patient=self.features.index,
+            site=self.site.replace("", "All"),
+            by_tests=self.state.where(self.state.isin(DISEASES)),
+            control=self.state == "euthyroid",
+        )
+
 
 def cohort_from_export(
     export: Export,
@@ -94,7 +104,7 @@ def cohort_from_export(
         Their later visits count as treated too.
     """
     if (limits is None) == (label is None):
-        raise InputError("Cases are defined by limits or by a label. Give exactly one of the two.")
+        raise InputError("limits must be given, or else a label: exactly one of the two.")
     thyroid = [] if limits is None else [_thyroid_test(export, name) for name in ("TSH", "FT4")]
     site: Any = ""
     if sites is not None:
