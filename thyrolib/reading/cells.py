@@ -13,6 +13,7 @@ Column: TypeAlias = pa.ChunkedArray
 CHUNK_ROWS = 1 << 16  # so that a cell takes two bytes
 ROWS_SAMPLED = 5000
 
+_IN_ORDER = pa.array(np.arange(CHUNK_ROWS, dtype=np.uint16))
 _LONGEST_MISSING = 4
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", r"\n", "<na>", "nat", "?", ".", "-"])
 
@@ -22,17 +23,17 @@ def packed(texts: pa.Array) -> pa.Array:
     texts = texts.cast(pa.string())
     texts = texts.fill_null("") if texts.null_count else texts
     if len(texts) > ROWS_SAMPLED and len(texts[:500].unique()) > 495:  # ids and times
-        codes = pa.array(np.arange(len(texts), dtype=np.uint16))
+        codes = _IN_ORDER[: len(texts)]
     else:
         encoded = texts.dictionary_encode()
         codes, texts = encoded.indices.cast(pa.uint16()), encoded.dictionary
     return pa.DictionaryArray.from_arrays(codes, pc.utf8_trim_whitespace(texts), safe=False)
 
 
-def chunked(texts: pa.Array) -> Column:
-    """A column of any number of texts."""
-    starts = range(0, max(len(texts), 1), CHUNK_ROWS)
-    return pa.chunked_array([packed(texts.slice(start, CHUNK_ROWS)) for start in starts])
+def in_chunks(cells: pa.Array) -> Column:
+    """A column of any number of numbers, times or texts."""
+    chunks = [cells.slice(at, CHUNK_ROWS) for at in range(0, max(len(cells), 1), CHUNK_ROWS)]
+    return pa.chunked_array(list(map(packed, chunks)) if pa.types.is_string(cells.type) else chunks)
 
 
 def from_cells(cells: Sequence[Any]) -> pa.Array:
@@ -75,10 +76,9 @@ def take(column: Column, rows: NDArray[np.integer]) -> Column:
         for chunk, part, start in zip(column.chunks, parts, starts, strict=False)
         if len(part) or not start
     ]
-    if not pa.types.is_dictionary(column.type):
-        whole = pa.table({"": pa.concat_arrays(taken)})
-        return pa.chunked_array([batch[0] for batch in whole.to_batches(CHUNK_ROWS)], column.type)
-    return chunked(pa.concat_arrays([chunk.dictionary_decode() for chunk in taken]))
+    if pa.types.is_dictionary(column.type):
+        taken = [chunk.dictionary_decode() for chunk in taken]
+    return in_chunks(pa.concat_arrays(taken))
 
 
 def is_empty(column: Column) -> bool:
@@ -155,7 +155,9 @@ def categorical(codes: NDArray[np.signedinteger], texts: pa.Array) -> pd.Categor
 
 def tally(texts: pd.Categorical) -> dict[str, int]:
     """How often each text other than "" occurs, the commonest first."""
-    counts = np.bincount(texts.codes, minlength=len(texts.categories))
+    # In pieces, since NumPy widens every code to eight bytes.
+    pieces = np.array_split(texts.codes, len(texts) // 1_000_000 + 1)
+    counts = np.sum([np.bincount(piece, minlength=len(texts.categories)) for piece in pieces], 0)
     met = np.flatnonzero(counts)
     found = dict(zip(texts.categories[met].tolist(), counts[met].tolist(), strict=True))
     found.pop("", None)

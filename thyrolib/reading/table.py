@@ -221,6 +221,18 @@ class Table:
             day_zero=self.contents.day_zero,
         )
 
+    def hold_as_dates(self, column: str) -> Times:
+        """As `dates`, and keep those in place of the texts, which take four times the memory.
+
+        :meta private:
+        """
+        times = self.dates(column)
+        self.contents.columns[self.column(column)] = cells.in_chunks(
+            pa.array(times, from_pandas=True)
+        )
+        pa.default_memory_pool().release_unused()
+        return times
+
     def ages(self, column: str, *, unit_column: str | None = None) -> Ages:
         """Ages in years. Months, weeks and days are converted if heading or cells say so."""
         heading = self.column(column)

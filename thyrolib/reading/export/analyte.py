@@ -114,7 +114,8 @@ def make_analyte(
         units = pd.Categorical.from_codes(np.ones(len(values), np.int8), pd.Index(["", in_name]))
     conversion = to_one_unit(identity.test, results, units, wanted_unit, patients)
     values *= conversion.factors
-    shown = privacy.shown(lost, patients) if len(lost.categories) else {}
+    worded = (lost.codes >= 0) & (lost != "")
+    shown = privacy.shown(lost[worded], patients[worded])
     problem = _damage(texts, shown, int(left.kept.sum())) or conversion.problem
     if column.from_workbook and conversion.unit == "%" and not (values > 1).any():
         problem = (

@@ -24,6 +24,7 @@ from thyrolib.reading.export.meanings import Meanings
 from thyrolib.reading.export.naming import NamedTests
 from thyrolib.reading.export.result import Export
 from thyrolib.reading.table import Table, read_table
+from thyrolib.reading.values.dates import Times
 
 # The column without which an option, or a column named for a role, has no effect.
 _NEEDS = {"sex_codes": "sex", "pregnant_codes": "pregnant", "catalogue": "code", "age_unit": "age"}
@@ -88,8 +89,11 @@ def read_export(
     listed = grouping.read_catalogue(catalogue, encoding) if catalogue else {}
     # NumPy and Arrow let go of the interpreter, so a second core can share the work.
     with ThreadPoolExecutor(1) as helper:
+        numbering = helper.submit(lambda: table.patients)
+        dates = table.hold_as_dates(roles["date"]) if "date" in roles else None
+        patients = numbering.result()
+        people = helper.submit(_people, table, roles.copy(), dates, sex_codes, pregnant_codes)
         sha256 = helper.submit(_sha256, source)
-        people = helper.submit(_people, table, roles.copy(), sex_codes, pregnant_codes)
         ignored: dict[str, str] = {}
         if layout.is_long(roles):
             layout.refuse_panels(table.head(), roles, stated)
@@ -98,7 +102,7 @@ def read_export(
             headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
             blocks = grouping.wide_tests(table, headings, roles)
         public = [*tests, *table.columns, *listed, *chain(*listed.values())]
-        found = NamedTests(blocks, rename, table.patients, public)
+        found = NamedTests(blocks, rename, patients, public)
         del blocks
         found.require("tests (--test)", tests)
         found.require("units (--unit)", units)
@@ -125,6 +129,7 @@ def read_export(
             for test in chosen[heading]:
                 unit = next((units[name] for name in found.naming(test, units)), "")
                 analytes.append(make_analyte(test, found, column, unit, meanings))
+            del column
     meanings.require_used()
     pa.default_memory_pool().release_unused()
     place = {test: index for index, test in enumerate(names.TESTS)}
@@ -170,12 +175,13 @@ def _refuse_idle_options(roles: dict[str, str], options: dict[str, Any]) -> None
 def _people(
     table: Table,
     roles: dict[str, str],
+    dates: Times | None,
     sex_codes: Mapping[str, str] | None,
     pregnant_codes: Sequence[str],
 ) -> pd.DataFrame:
     found: dict[str, Any] = {}
-    if "date" in roles:
-        found["date"] = table.dates(roles["date"])
+    if dates is not None:
+        found["date"] = dates
     if "patient" in roles:
         found["patient"] = table.patients
     if "sex" in roles:

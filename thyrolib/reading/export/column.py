@@ -108,9 +108,12 @@ def _units(cells: Cells, table: Table, heading: str, column: str | None) -> pd.C
     """Each row's unit: from its cell, or else the column of units, or else the heading."""
     units = table.categories(column) if column else None
     spellings = {"": 0}
+    most = len(cells.texts.categories) + len(units.categories if units is not None else ()) + 2
+    narrowest = np.min_scalar_type(-most)
 
-    def coded(texts: pd.Index) -> NDArray[np.int32]:
-        return np.array([spellings.setdefault(text, len(spellings)) for text in texts], np.int32)
+    def coded(texts: pd.Index) -> NDArray[np.signedinteger]:
+        found = [spellings.setdefault(text, len(spellings)) for text in texts]
+        return np.array(found, narrowest)
 
     (default,) = coded(pd.Index([table.heading_unit(heading)]))
     if units is None:

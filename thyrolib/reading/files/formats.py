@@ -46,8 +46,8 @@ def read_file(path: Path, *, sheet: str | None, encoding: str | None, choose: Ch
     except UnicodeError:
         raise InputError(
             f"{path.name} is truncated, or its text is not in {encoding or 'the encoding tried'}. "
-            "Name its code page with encoding (--encoding), such as gbk, cp932 or cp1251, or "
-            "export it again in UTF-8."
+            "Name its code page with encoding (--encoding), such as gbk, cp932, cp1251 or cp1252, "
+            "or export it again in UTF-8."
         ) from None
     except MemoryError:  # Arrow's is also an ArrowException
         raise

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from thyrolib.reading.cells import ROWS_SAMPLED, Column, cell_text, chunked
+from thyrolib.reading.cells import ROWS_SAMPLED, Column, cell_text, in_chunks
 from thyrolib.reading.files import limits
 from thyrolib.reading.files.contents import Contents, damaged, joined
 from thyrolib.reading.files.header import Chooser
@@ -99,4 +99,4 @@ def _column(values: pd.Series, about: Any, clocks: dict[str, Any]) -> Column:
         return cell_text(cell)
 
     codes, distinct = values.factorize(use_na_sentinel=False)
-    return chunked(pa.array(map(text, distinct.tolist()), pa.string()).take(codes))
+    return in_chunks(pa.array(map(text, distinct.tolist()), pa.string()).take(codes))
