@@ -14,7 +14,7 @@ ALLOWED = {
     "cli": {"report", "reading", *STUDIES},
     "report": {"intervals", "reading"},
     **{study: {"reading"} for study in STUDIES},
-    "notebook": {"reading"},
+    "notebook": {"reading", "report"},
     "reading": set(),
     "datasets": set(),
 }

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
 
 from thyrolib import InputError, notebook, reading
 from thyrolib.formatting import number
@@ -69,15 +68,16 @@ def test_a_mistake_names_its_setting_and_no_flag(save, content, name, advice):
     assert "--" not in message
 
 
-def test_a_mistake_stops_the_cell_without_a_traceback():
-    cell = """
-from thyrolib import intervals, notebook
-notebook.setup()
-METHOD = "best"
-intervals.estimate([1, 2], method=METHOD)
-"""
-    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)])
-    with pytest.raises(CellExecutionError):
-        NotebookClient(book).execute()
-    (line,) = book.cells[0].outputs[-1].traceback
-    assert line.startswith("METHOD must be one of")
+def test_a_mistake_fails_its_cell_without_a_traceback_and_a_bug_keeps_one():
+    cells = [
+        "from thyrolib import notebook, reading; notebook.setup()",
+        "DECIMAL = ';'; reading.read_table('a.csv', decimal=DECIMAL)",
+        "READING = {'shet': 1}; reading.read_export('a.csv', **READING)",
+        "len(1)",
+    ]
+    book = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    NotebookClient(book, allow_errors=True).execute()
+    (wrong,), (unknown,), bug = (cell.outputs[-1].traceback for cell in book.cells[1:])
+    assert wrong.startswith("DECIMAL must be")
+    assert unknown.endswith("Check READING in the settings.")
+    assert len(bug) > 1

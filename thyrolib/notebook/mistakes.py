@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from IPython import get_ipython
 
 from thyrolib.errors import InputError
 
+_UNKNOWN_OPTION = "got an unexpected keyword argument"
 _FLAGS = re.compile(r" \(--(?:[^()]|\([^()]*\))*\)")
 # An option is named beside its flag, as a keyword, with an underscore or ahead of its rule.
 _OPTION = re.compile(r"\b(\w+)(?= \(--|=)|\b([a-z]+_\w+)|^(\w+)(?= must )")
@@ -19,30 +20,29 @@ _OPTION = re.compile(r"\b(\w+)(?= \(--|=)|\b([a-z]+_\w+)|^(\w+)(?= must )")
 def shorten_input_errors() -> None:
     """Have this notebook show an `InputError` as `in_settings_terms` words it."""
 
-    def show(shell: Any, kind: type, error: InputError, traceback: Any, tb_offset: Any) -> None:
-        short = InputError(in_settings_terms(str(error), shell.user_ns))
-        vars(short)["_render_traceback_"] = lambda: [str(short)]
-        shell.showtraceback((kind, short, traceback))
+    def show(shell: Any, kind: type, error: Exception, traceback: Any, tb_offset: Any) -> None:
+        if kind is InputError or _UNKNOWN_OPTION in str(error):
+            error = InputError(in_settings_terms(str(error), shell.user_ns))
+            vars(error)["_render_traceback_"] = lambda: [str(error)]
+        shell.showtraceback((kind, error, traceback), tb_offset=tb_offset)
 
     if shell := get_ipython():
-        shell.set_custom_exc((InputError,), show)
+        shell.set_custom_exc((InputError, TypeError), show)
 
 
 def in_settings_terms(message: str, variables: Mapping[str, Any]) -> str:
     """Reword a message for a notebook, whose settings are its variables in capitals.
 
-    Command-line flags go. An option becomes the setting of that name, or else a key of
-    ``FILE_OPTIONS``. A setting that holds a text which the message complains of is named too.
+    Command-line flags go. An option becomes the setting of that name, or else a key of a
+    dictionary of options. A setting that holds the text complained of is named too.
     """
-    from thyrolib.reading import read_export  # most chapters never need it
-
     settings = {name: value for name, value in variables.items() if name.isupper()}
-    reader_options = inspect.signature(read_export).parameters if "FILE_OPTIONS" in settings else ()
+    holders = {option: name for name in settings for option in _options_in(name)}
 
     def renamed(found: re.Match[str]) -> str:
         if found[0].upper() in settings:
             return found[0].upper()
-        return f'FILE_OPTIONS["{found[0]}"]' if found[0] in reader_options else found[0]
+        return f'{holders[found[0]]}["{found[0]}"]' if found[0] in holders else found[0]
 
     reworded = _FLAGS.sub("", _OPTION.sub(renamed, message))
     # The complaint comes first; later texts are the choices on offer.
@@ -56,7 +56,24 @@ def in_settings_terms(message: str, variables: Mapping[str, Any]) -> str:
             for text in _texts(value)
         )
     ]
-    return f"{reworded} Check {' and '.join(culprits)} in the settings." if culprits else reworded
+    return (
+        f"{reworded.rstrip('.')}. Check {' and '.join(culprits)} in the settings."
+        if culprits
+        else reworded
+    )
+
+
+def _options_in(setting: str) -> Iterable[str]:
+    """The keys that a chapter's dictionary of options may hold."""
+    if setting in ("FILE_OPTIONS", "READING"):
+        from thyrolib.reading import read_export
+
+        return inspect.signature(read_export).parameters
+    if setting == "SETTINGS":
+        from thyrolib.report import Settings
+
+        return inspect.signature(Settings).parameters
+    return ()
 
 
 def _is_named_file(text: str, message: str) -> bool:
