@@ -1,9 +1,11 @@
 """``thyrolib intervals``: from an export to a report."""
 
 import argparse
+import gc
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -104,11 +106,12 @@ def run(command: argparse.ArgumentParser, options: dict[str, Any]) -> int:
         saved[path] = options_text(options, command._actions).encode()
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core gets a test of its own
-    from thyrolib import reading, report
-    from thyrolib.compiling import announcing
-    from thyrolib.folders import free_targets, write_files
-    from thyrolib.report.cores import on_every_core
-    from thyrolib.report.writing import FILES
+    with _loading():
+        from thyrolib import reading, report
+        from thyrolib.compiling import announcing
+        from thyrolib.folders import free_targets, write_files
+        from thyrolib.report.cores import on_every_core
+        from thyrolib.report.writing import FILES
 
     chosen = {field.name for field in fields(report.Settings)} & options.keys()
     settings = report.Settings(**{name: options.pop(name) for name in chosen})
@@ -151,6 +154,18 @@ def _say_compiling() -> None:
     print("Compiling for this computer, which takes about 15 s the first time.", file=sys.stderr)
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Libraries leave no garbage as they load, and searching them for it takes a fifth of a run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_loading()
 def _load_kernels() -> None:
     """Load or compile every method's code here, so that no worker has to."""
     import numpy as np
