@@ -1,4 +1,4 @@
-"""The exact and adjusted posteriors against PyMC's samplers, and the cost of each cutoff method by size.
+"""The exact and adjusted posteriors against PyMC's samplers, and each method's cost by size.
 
 Run as ``python -m benchmarks.cutoff_speed``. It takes about four minutes.
 """
@@ -140,9 +140,9 @@ def adjusted_against_pymc():
         summary.iloc[1] = np.exp(summary.iloc[1])
         lines.append(row(sampler, seconds, summary))
     note = (
-        "Simulated data: 1,500 women with five covariates. CPU time. Ours runs from the raw columns "
-        "to the summary and the verdict. PyMC's samplers run until the cutoff and the odds ratio "
-        "have an ESS of 1,000, not counting compilation or tuning."
+        "Simulated data: 1,500 women with five covariates. CPU time. Ours runs from the raw "
+        "columns to the summary and the verdict. PyMC's samplers run until the cutoff and the odds "
+        "ratio have an ESS of 1,000, not counting compilation or tuning."
     )
     return [*lines, "", note]
 

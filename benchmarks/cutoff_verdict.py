@@ -99,10 +99,11 @@ def adjusted(cohorts=200):
             covered = pd.Series([3.505, odds_ratio], table.index).between(table.low, table.high)
             rows.append([crude.evidence.supports_cutoff, fit.evidence.supports_cutoff, *covered])
         cells = [f"{share:.1%}" for share in np.mean(rows, axis=0)]
-        yield f"| {odds_ratio} | {' | '.join(cells if odds_ratio > 1 else [*cells[:2], '–', '–'])} |"
+        cells = cells if odds_ratio > 1 else [*cells[:2], "–", "–"]
+        yield f"| {odds_ratio} | {' | '.join(cells)} |"
     yield (
-        f"\nSimulated data: {cohorts} cohorts a row from `simulate_confounding`, each of 1,500 women "
-        "with five covariates. The intervals are the adjusted 95% ones.\n"
+        f"\nSimulated data: {cohorts} cohorts a row from `simulate_confounding`, each of 1,500 "
+        "women with five covariates. The intervals are the adjusted 95% ones.\n"
     )
 
 

@@ -63,6 +63,7 @@ def test_the_study_reads_an_spss_file(run_chapter, tmp_path):
         "ANSWERS['preterm'] = ('PTB', 1); del ANSWERS['induced']",
     )
     assert found["births_by_tsh"]([3.97, 3.92, 4]).loc["Preterm"].tolist() == [20, 106, 4, 28, 0, 4]
+    assert "simulated" not in found.shown.lower()
 
 
 @pytest.fixture
@@ -90,7 +91,8 @@ BIRTHS = "PATH = '~/births.csv'; OUTCOME = 'Weeks'; EVENT = '<37'; UNKNOWN = 'lo
 
 def test_own_data_with_a_comparison_covariates_and_a_target(run_chapter, births):
     found = run_chapter(
-        OWN_DATA, BIRTHS + "COVARIATES = ['clinic', 'Age']; CATEGORIES = ['Ward']; SPECIFICITY = 0.9"
+        OWN_DATA,
+        BIRTHS + "COVARIATES = ['clinic', 'Age']; CATEGORIES = ['Ward']; SPECIFICITY = 0.9",
     )
     assert found["cohort"].outcome.sum() == births.preterm.sum()
     assert found["adjusted"].sample.missing == {"Clinic": 0, "Age": 4, "Ward": 0}
@@ -98,8 +100,23 @@ def test_own_data_with_a_comparison_covariates_and_a_target(run_chapter, births)
     assert found["fit"].evidence.log10_against_none > 5
     assert found["adjusted"].evidence.finding == "none"
     assert found["targeted"]["Specificity 0.9"].specificity >= 0.9
-    assert "Roe" not in found["described"].to_csv()
-    assert found["DATA"] == "Your data: births.csv"
+    assert "Roe" not in found.shown
+    assert "Your data: births.csv" in found.shown
+    assert "simulated" not in found.shown.lower()
+
+
+def test_mcmc_runs_on_a_file(run_chapter, tmp_path):
+    rng = np.random.default_rng(0)
+    ft4 = rng.normal(15, 3, 200).round(1)
+    path = tmp_path / "cohort.csv"
+    events = np.where(rng.random(200) < np.where(ft4 < 12, 0.8, 0.05), "yes", "no")
+    pd.DataFrame({"FT4 (pmol/L)": ft4, "Loss": events}).to_csv(path, index=False)
+    found = run_chapter(
+        "notebooks/cutoff/02_mcmc.ipynb",
+        f"PATH = {str(path)!r}; MARKER = 'FT4'; OUTCOME = 'Loss'; DIRECTION = 'low'",
+    )
+    assert found["fit"].cutoff == pytest.approx(12, abs=0.4)
+    assert not any(word in found.shown.lower() for word in ("simulated", "miu/l", "tsh"))
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,9 @@ from thyrolib.cutoff.classical import (
     targeted_cutoff,
     youden_cutoff,
 )
-from thyrolib.cutoff.cohort import Cohort, prepare_cohort, read_covariates
+from thyrolib.cutoff.cohort import Cohort, prepare_cohort
 from thyrolib.cutoff.curve import DoseResponse, dose_response
+from thyrolib.cutoff.files import cohort_in, read_covariates, read_marker
 from thyrolib.cutoff.limits import place_censored
 from thyrolib.cutoff.plots import (
     plot_dose_response,
@@ -62,6 +63,7 @@ __all__ = [
     "Validation",
     "WeightedSumPrior",
     "adjusted_posterior",
+    "cohort_in",
     "compare",
     "describe",
     "dose_response",
@@ -82,6 +84,7 @@ __all__ = [
     "psi_cutoff",
     "quantile_table",
     "read_covariates",
+    "read_marker",
     "repeated_validation",
     "risk_table",
     "sample_model",

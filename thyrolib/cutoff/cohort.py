@@ -1,8 +1,6 @@
 """From the columns of a user's file to one marker and one outcome for each person."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,12 +10,8 @@ from thyrolib.censoring import MEASURED, Results
 from thyrolib.columns import as_outcomes, require_aligned, require_one_kind_of_id
 from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.cutoff.limits import censoring_cautions, placed
-from thyrolib.cutoff.variables import MOST_CODES
 from thyrolib.errors import InputError
 from thyrolib.exclusions import Exclusions
-
-if TYPE_CHECKING:
-    from thyrolib.reading import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,32 +89,6 @@ def prepare_cohort(
         rows=kept.index.to_numpy(),
         exclusions=exclusions.table(first="Rows read", last="People analysed", name="Rows"),
     )
-
-
-def read_covariates(
-    table: "Table", covariates: Sequence[str], *, categories: Sequence[str] = ()
-) -> pd.DataFrame:
-    """Columns of a `thyrolib.reading.Table`, as `adjusted_posterior` takes them.
-
-    A column of measurements is read as numbers, and any text in it is missing. One of words, or of
-    a few codes and words (0, 1, "2+"), is read as categories. So are those named in
-    ``categories``, for codes such as ward numbers; they need not be in ``covariates`` too.
-    """
-    for option, names in {"covariates": covariates, "categories": categories}.items():
-        if not isinstance(names, list | tuple):
-            raise InputError(
-                f'{option} must be a list of headings, such as ["Age"], not {names!r}.'
-            )
-    coded, columns = [table.column(name) for name in categories], {}
-    for heading in [*map(table.column, covariates), *coded]:
-        columns[heading] = table.text(heading).astype(object)
-        if heading in coded:
-            columns[heading] = columns[heading].astype("category")
-            continue
-        found = table.numbers(heading)
-        if not found.texts or pd.Series(found.values).nunique() > MOST_CODES:
-            columns[heading] = pd.Series(found.values)
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
 
 
 def _date_order(dates: pd.Series) -> NDArray[np.float64]:

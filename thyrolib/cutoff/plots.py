@@ -126,7 +126,7 @@ def plot_predictive_check(
     """The observed risks of a `predictive_check` against the range of simulated ones."""
     ax = style.axes_or_new(ax)
     x = check["marker"]
-    ax.vlines(x, check["low"], check["high"], color=style.SKY, lw=4, label="95% of simulations")
+    ax.vlines(x, check["low"], check["high"], color=style.SKY, lw=4, label="95% of predictions")
     ax.plot(x, check["observed"], "o", color=style.BLACK, markersize=3.5, label="Observed")
     _risk_axes(ax, x, label)
     return ax
