@@ -82,6 +82,7 @@ def test_sick_wards_flags_and_copies_raise_no_alarm(cautions, distance):
         "osasto": np.where(AGES > 70, "teho", "muu"),
         "merkki": np.select([values < 12, values > np.where(HALF, 20, 22)], ["L", "H"], "N"),
         "poikkeava": (values < 12.5) | (values > 20.5),
+        "ahdas": (values < 15.5) | (values > 19),
         "kopio": values / 12.87,
         "sija": values.argsort().argsort(),
     }

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,8 +81,18 @@ class Analyte(Identity):
     @property
     def steps(self) -> NDArray[np.float64]:
         """Each result's rounding width in ``unit``, by its cell's decimals; NaN if it has none."""
-        widths = np.append(10.0 ** -np.arange(UNROUNDED), np.nan)[self._decimals] * self._factors
-        return np.where(np.isnan(self.values), np.nan, widths)
+        return self.steps_at(slice(None))
+
+    def steps_at(self, rows: NDArray[Any] | slice) -> NDArray[np.float64]:
+        """``steps[rows]``, without working out the others.
+
+        :meta private:
+        """
+        decimals = np.broadcast_to(self._decimals, self.values.shape)[rows]
+        widths = np.append(10.0 ** -np.arange(UNROUNDED), np.nan)[decimals]
+        widths *= np.broadcast_to(self._factors, self.values.shape)[rows]
+        widths[np.isnan(self.values[rows])] = np.nan
+        return widths
 
 
 def make_analyte(

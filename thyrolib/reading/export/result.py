@@ -114,7 +114,7 @@ class Export:
         return frame
 
     @cached_property
-    def visits(self) -> NDArray[np.intp]:
+    def visits(self) -> NDArray[np.int32]:
         """Each row's visit: its position in `to_frame`."""
         people = self.people
         who, day = np.arange(len(people)), np.zeros(len(people), np.int64)
@@ -132,10 +132,11 @@ class Export:
             )
         day <<= 32
         day += who
-        order = np.argsort(day)
+        del who
+        order, visits = np.argsort(day), np.zeros(len(day), np.int32)
         day.sort()
-        who[order[0]], who[order[1:]] = 0, np.cumsum(day[1:] != day[:-1], dtype=np.int32)
-        return who
+        visits[order[1:]] = np.cumsum(day[1:] != day[:-1], dtype=np.int32)
+        return visits
 
     def by_visit(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Each visit's first entry in each column of ``rows``. A flag is true if any is.

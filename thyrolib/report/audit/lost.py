@@ -129,7 +129,7 @@ def _cut_off(analyte: Analyte, measured: Positions, *, strictly: bool) -> str:
     """Say so if the results end abruptly on a side where none are censored."""
     rows = sampled(measured)
     values, censoring = analyte.values[rows], analyte.censoring[rows]
-    scores = np.log(unrounded(values, analyte.steps[rows]) + 1e-300)
+    scores = np.log(unrounded(values, analyte.steps_at(rows)) + 1e-300)
     most = CUT if strictly else beyond_chance(len(rows))
     for side, end in ((BELOW, "low"), (ABOVE, "high")):
         if np.mean(censoring == side) < 0.005 and crowding(scores, side) < most:

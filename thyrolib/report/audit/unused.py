@@ -90,7 +90,7 @@ class _Sample:
         self._repeats, self._twins = np.searchsorted(self._positions, [repeats, twins])
         self._rows = file_rows(analyte, self._positions)
         self._results = Results(analyte.values[self._positions], analyte.censoring[self._positions])
-        self._steps = analyte.steps[self._positions]
+        self._steps = analyte.steps_at(self._positions)
         self._scores = np.clip(fitted.z_score(self._results.values), -20, 20)
         # Censored results all go into the outer flank, so the centre must lie clear of them.
         below, above = (self._results.censoring == side for side in (BELOW, ABOVE))
@@ -149,23 +149,24 @@ class _Sample:
     def _follows_the_result(self, levels: Levels, labels: NDArray[np.integer]) -> bool:
         """Whether the column is cut from the results themselves, as a flag or a copy is."""
         scores = self._fitted.z_score(unrounded(self._results.values, self._steps)).clip(-20, 20)
-        measured = self._results.censoring == 0
         for chosen in levels.sets:
             inside = np.append(chosen, False)[labels]
-            own = scores[inside]
-            if not FEWEST_ROWS <= len(own) <= len(scores) - FEWEST_ROWS:
+            own, others, sides = scores[inside], scores[~inside], self._results.censoring[inside]
+            if min(len(own), len(others)) < FEWEST_ROWS:
                 continue
-            if not measured[inside].any():
+            if sides.all():
                 return True
-            lower, upper = own[own < 0], own[own >= 0]
-            most = beyond_chance(len(own)) if inside.mean() >= _LARGE_SHARE else CLIPPED
-            hollow = np.mean(abs(own) < 0.5) < 0.02
-            for part, inner in ((lower, ABOVE), (upper, BELOW)):
-                # The others carry on from where this set stops.
-                if hollow and len(part) >= max(FEWEST_ROWS, len(own) / 10):
-                    edge = np.quantile(part, 0.995 if inner == ABOVE else 0.005)
-                    beside = np.count_nonzero(abs(scores[~inside] - edge - inner * 0.25) < 0.25)
-                    if crowding(part, inner) < most and beside > min(len(part) / 20, 10):
+            most = beyond_chance(len(own))
+            parts = [(own, side) for side in (BELOW, ABOVE) if side not in sides and len(own) > 100]
+            if np.mean(abs(own) < 0.5) < 0.02:  # "abnormal" may be on both sides
+                most = most if inside.mean() >= _LARGE_SHARE else CLIPPED
+                parts = [(own[own < 0], ABOVE), (own[own >= 0], BELOW)]
+            for part, side in parts:
+                if len(part) >= max(FEWEST_ROWS, len(own) / 10) and crowding(part, side) < most:
+                    # The others carry on from where these stop.
+                    beyond = side * others - np.quantile(side * part, 0.995)
+                    beside = np.count_nonzero((beyond > 0) & (beyond < 0.5))
+                    if beside > min(len(part) / 20, 10) and np.mean(beyond > 0) > 0.15:
                         return True
         return False
 
