@@ -8,7 +8,8 @@ the other. For a linear model this multiplies the variance by 1 + p / (p + s), w
 features and s is the squared signal in standard errors: by 2 on noise, and by 1 once the signal
 settles the model. A model of s scores s / sqrt(p + s) standard errors above chance, which gives s
 from θ, or from the observed AUROC if that is lower, since a better model than this one is not yet
-known to be stable. benchmarks/screening_coverage.py measures the result, for trees too.
+known to be stable. Trees and other flexible models settle later, like a linear model of many more
+features. benchmarks/screening_coverage.py measures the result.
 """
 
 from dataclasses import dataclass
@@ -23,24 +24,28 @@ from thyrolib import metrics
 _HALF_WEIGHT = 10
 # From here, DeLong's own interval serves for a model that learnt from other patients.
 _ENOUGH_FOR_DELONG, _MOST_MARGIN_TO_THE_END = 30, 0.5
+# Set so that CatBoost on 100 rows gets the variance that it shows.
+_FEATURES_OF_FLEXIBILITY = 150
 _EDGE = 1e-9
 
 
 @dataclass(frozen=True)
 class Reuse:
-    """The training of a cross-validation: its numbers of features, cases and controls."""
+    """The training of a cross-validation: its features, cases and controls, and kind of model."""
 
     features: int
     cases: int
     controls: int
+    linear: bool
 
     def inflation(self, auroc: float, cases: int, controls: int) -> float:
         """What the variance is multiplied by, for a test on these of the patients."""
         size = _size(self.cases, self.controls)
         squared = 2 * size * special.ndtri(max(auroc, 0.5)) ** 2
-        signal = (squared + np.sqrt(squared * (squared + 4 * self.features))) / 2
+        features = self.features + (0 if self.linear else _FEATURES_OF_FLEXIBILITY)
+        signal = (squared + np.sqrt(squared * (squared + 4 * features))) / 2
         share = min(_size(cases, controls) / size, 1)
-        return 1 + share * self.features / (self.features + signal)
+        return 1 + share * features / (features + signal)
 
 
 def _size(cases: int, controls: int) -> float:

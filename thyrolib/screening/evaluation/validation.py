@@ -95,7 +95,7 @@ def cross_validate(
         for number, fold_seed in enumerate(fold_seeds):
             tasks.append((repeat, number, usable & (fold != number), fold == number, fold_seed))
     parts = run_tasks(partial(_predict, rows, learner, imputation), tasks, label="Folds")
-    reuse = Reuse(features.shape[1], *rows.take(usable).patients())
+    reuse = Reuse(features.shape[1], *rows.take(usable).patients(), learner.linear)
     return Validation(pd.concat(parts, ignore_index=True), features.index, learner.name, reuse)
 
 

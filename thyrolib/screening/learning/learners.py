@@ -24,6 +24,7 @@ class Learner:
     name: str
     candidates: list[Fit]
     drafts: list[Fit]
+    linear: bool
     scales: bool = False
     imputes: bool = False
 
@@ -31,7 +32,7 @@ class Learner:
 def learner_for(model: Any, columns: Sequence[Hashable]) -> Learner:
     """Check the argument ``model``."""
     if isinstance(model, str) and model in CANDIDATES:
-        return Learner(model, CANDIDATES[model], DRAFTS[model])
+        return Learner(model, CANDIDATES[model], DRAFTS[model], model == "logistic")
     scores = hasattr(model, "decision_function") or hasattr(model, "predict_proba")
     if isinstance(model, type) or not (scores and hasattr(model, "get_params")):
         raise InputError(
@@ -43,8 +44,15 @@ def learner_for(model: Any, columns: Sequence[Hashable]) -> Learner:
     is_pipeline = any(hasattr(part, "steps") for part in parts)
     ours = any(hasattr(part, "_prepares_features") for part in parts)
     imputes = any("Imputer" in type(part).__name__ for part in parts)
+    classifiers = [part for part in parts if hasattr(part, "predict")]
+    linear = _is_linear(classifiers[-1] if classifiers else model)
     fits: list[Fit] = [partial(_fit_classifier, model, [str(name) for name in columns])]
-    return Learner(type(model).__name__, fits, fits, is_pipeline or ours, imputes or ours)
+    return Learner(type(model).__name__, fits, fits, linear, is_pipeline or ours, imputes or ours)
+
+
+def _is_linear(classifier: Any) -> bool:
+    bases = [base.__name__ for base in type(classifier).__mro__]
+    return "LinearClassifierMixin" in bases or getattr(classifier, "model", None) == "logistic"
 
 
 @dataclass(frozen=True, eq=False)
