@@ -64,7 +64,7 @@ def test_answers_are_read_as_meant(flags, cells, options, expected):
         ("Preterm|Term|Stillbirth", {"yes": "Preterm", "no": "Term"}, "holds 'Stillbirth', "),
         ("Preterm|Lost to follow-up|", {"yes": "Preterm"}, "Lost to follow-up"),
         ("Yes|No|Moved away", {"yes": "Yes"}, "holds 'Moved away', "),
-        ("0|1|9", {"yes": 1}, "holds '9'"),
+        ("0|1|9", {"yes": 1}, "holds '9'.*data row 3"),
         ("0|1|2", {"yes": 2}, "'0', '1'"),
         ("30|40|miscarriage", {"yes": "<37"}, "miscarriage"),
         ("30|33|miscarriage", {"yes": "<37"}, "miscarriage"),

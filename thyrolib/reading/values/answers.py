@@ -85,9 +85,12 @@ def parse_flags(
                     f"Column {name!r} must say yes or no, but holds {quoted(codes)}. Name the "
                     f"values that mean yes with {options[0]}."
                 )
+            # A rare text is not quoted, so the user needs a way to find it.
+            rows = np.sort(first_rows[np.isin(list(codes), rest)])[:6] + 1
             raise InputError(
-                f"Column {name!r} holds {quoted(rest)}, which may or may not mean no. List each "
-                f"under {options[0]}, {options[1]} or {options[2]}."
+                f"Column {name!r} holds {quoted(rest)}, which may or may not mean no (see data row "
+                f"{', '.join(map(str, rows))}). List each under {options[0]}, {options[1]} or "
+                f"{options[2]}."
             )
     flags = np.zeros(len(texts.categories), np.float32)
     flags[used] = [answers.get(text, _NO) for text in codes]
