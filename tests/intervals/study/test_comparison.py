@@ -108,6 +108,7 @@ def test_conclusions_follow_the_results(people, standard):
     assert verdict({"em": (0.1, -0.1)}, "EM's intervals") == ("9 of 9 groups", "Holds")
     assert verdict({"em": (-0.1, 0.1)}, "EM's intervals") == ("0 of 9 groups", "Does not hold")
     assert verdict({"refiner": (0.5, 0)}, "Hoffmann") == ("8 of 12 intervals", "Partly")
+    assert verdict({"em": (0.18, 0.18)}, "For TSH, EM") == ("0 of 4 methods", "Does not hold")
     assert verdict({"kosmic": (0, -1)}, "kosmic sets")[1] == "Holds"
     assert verdict({"kosmic": (0, 1)}, "kosmic sets")[1] == "Does not hold"
     with pytest.raises(InputError, match="The study lacks"):
@@ -122,3 +123,13 @@ def test_characteristics_and_distributions():
     heights = [violin.get_paths()[0].vertices[:, 1] for violin in ax.collections]
     assert [(y.min(), y.max()) for y in heights] == [(1, 3), (4, 5)]
     plt.close("all")
+
+
+def test_conclusions_leave_out_what_the_study_lacks(standard):
+    table = shifted(standard, dict.fromkeys(intervals.PAPER_METHODS, (0, 0.2)))
+    table.loc[(HORMONES["tt3"], "kosmic"), "upper"] = np.nan
+    labels = {"TT3": HORMONES["tt3"], "TT4": HORMONES["tt4"]}
+    found = intervals.check_conclusions(pd.DataFrame(), table, standard, labels)
+    counts = dict(zip(found.iloc[:, 0].str[:11], found["True here for"], strict=True))
+    assert counts["Hoffmann, B"] == "3 of 3 intervals"
+    assert not {"kosmic sets", "For TSH, EM", "FT3 needs s"} & set(counts)

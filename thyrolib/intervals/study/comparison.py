@@ -9,20 +9,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from thyrolib.errors import InputError
-from thyrolib.formatting import with_interval
+from thyrolib.formatting import span, with_interval
 from thyrolib.intervals.bias import BR_THRESHOLD, bias_ratio
 from thyrolib.intervals.core.direct import relative_ci_widths
 from thyrolib.intervals.estimation import DIRECT_METHODS, INDIRECT_METHODS, estimate
 from thyrolib.intervals.labels import METHOD_NAMES
 from thyrolib.intervals.result import FEWEST_RESAMPLES
 from thyrolib.intervals.study.people import SEXES, sexes
-from thyrolib.options import require_count
+from thyrolib.options import require_choice, require_count
 from thyrolib.parallel import run_tasks
 from thyrolib.seeds import seed_sequence
 from thyrolib.tables import with_columns
 
 LIMITS = ["lower", "upper"]
 CI_ENDS = ["lower_low", "lower_high", "upper_low", "upper_high"]
+_RESAMPLES = 100
 
 
 def study_groups(
@@ -43,13 +44,14 @@ def estimate_groups(
     groups: Mapping[str, ArrayLike],
     *,
     methods: Iterable[str] = INDIRECT_METHODS,
-    resamples: int | None = 100,
+    resamples: int | Mapping[str, int] | None = _RESAMPLES,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Fit each method to each group: central 95% intervals with their 90% confidence intervals.
 
-    ``resamples`` is the size of each bootstrap; None leaves out the confidence intervals. A method
-    that finds no answer for a group leaves NaN and its reason, and does not stop the others.
+    ``resamples`` is the size of each bootstrap, or of some methods' as in ``{"refiner": 20}``; None
+    leaves out the confidence intervals. A method that finds no answer for a group leaves NaN and
+    its reason, and does not stop the others.
 
     Returns
     -------
@@ -65,17 +67,20 @@ def estimate_groups(
             f"Give at least one group, and methods from {', '.join(known)}; got {len(groups)} "
             f"groups and {methods}."
         )
-    if resamples is not None:
-        require_count(resamples, FEWEST_RESAMPLES, "resamples")
+    sizes = resamples if isinstance(resamples, Mapping) else dict.fromkeys(methods, resamples)
+    for method, size in sizes.items():
+        require_choice(method, known, "Each key of resamples")
+        if size is not None:
+            require_count(size, FEWEST_RESAMPLES, "resamples")
     seed_sequence(seed)  # a row would take a bad seed for its own failure
     index = pd.MultiIndex.from_product([list(groups), methods], names=["group", "method"])
-    tasks = [(groups[group], method) for group, method in index]
-    rows = run_tasks(partial(_row, resamples=resamples, seed=seed), tasks, label="Intervals")
+    tasks = [(groups[group], method, sizes.get(method, _RESAMPLES)) for group, method in index]
+    rows = run_tasks(partial(_row, seed=seed), tasks, label="Intervals")
     return pd.DataFrame(rows, index, ["n", *LIMITS, *CI_ENDS, "widest_ci", "failed", "cautions"])
 
 
-def _row(task: tuple[ArrayLike, str], *, resamples: int | None, seed: int) -> dict[str, Any]:
-    values, method = task
+def _row(task: tuple[ArrayLike, str, int | None], *, seed: int) -> dict[str, Any]:
+    values, method, resamples = task
     row: dict[str, Any] = {}
     cautions: list[str] = []
     try:
@@ -109,6 +114,14 @@ def format_intervals(table: pd.DataFrame) -> pd.DataFrame:
         columns["Cautions"] = table["cautions"]
     printed = pd.DataFrame(columns).rename(index=METHOD_NAMES)
     return printed.rename_axis([None] * table.index.nlevels)
+
+
+def interval_grid(table: pd.DataFrame) -> pd.DataFrame:
+    """The intervals of `estimate_groups` by group and method, with a star for a caution."""
+    texts = [span(r.lower, r.upper) + "*" * bool(r.cautions) for r in table.itertuples()]
+    grid = pd.Series(texts, table.index).unstack()
+    ordered = grid.loc[table.index.unique("group"), table.index.unique("method")]
+    return ordered.rename(columns=METHOD_NAMES).rename_axis(index=None, columns=None)
 
 
 def bias_matrix(table: pd.DataFrame, standard: pd.DataFrame) -> pd.DataFrame:

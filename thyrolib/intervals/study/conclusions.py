@@ -13,7 +13,7 @@ from thyrolib.intervals.partitioning import SDR_THRESHOLD
 from thyrolib.intervals.study.comparison import LIMITS, bias_matrix, standard_by_group
 
 PAPER_METHODS = ("hoffmann", "bhattacharya", "em", "kosmic", "refiner")
-_HORMONES = ("tsh", "ft3", "ft4", "tt3", "tt4")
+HORMONES = ("tsh", "ft3", "ft4", "tt3", "tt4")
 _NOT_EM = [method for method in PAPER_METHODS if method != "em"]
 
 # A conclusion, whether each case bears it out, and what the cases are.
@@ -26,94 +26,101 @@ def check_conclusions(
     """Each conclusion of Zhong 2023, how many cases bear it out, and a verdict.
 
     The verdict is "Holds" if all cases do, "Partly" if at least half do, and otherwise "Does not
-    hold". It counts point estimates, so a case near a threshold can turn on chance.
+    hold". It counts point estimates, so a case near a threshold can turn on chance. A
+    conclusion about a hormone or a sex that the study lacks, or could not fit, is left out.
 
     Parameters
     ----------
     evidence
         From `partition_table`.
     table, standard
-        From `estimate_groups`, for the paper's nine groups: its five methods, and the standard.
+        From `estimate_groups`, for the same groups: the paper's five methods, and the standard.
     labels
-        The printed names of "tsh", "ft3", "ft4", "tt3" and "tt4".
+        The printed names of any of "tsh", "ft3", "ft4", "tt3" and "tt4", in any letter case.
     """
     standard = standard_by_group(standard, table)
-    try:
-        names = [labels[hormone] for hormone in _HORMONES]
-        checks = [
-            *_about_the_reference_set(evidence.loc[names], standard),
-            *_about_the_methods(table, standard, names),
-        ]
-    except KeyError as error:
-        raise InputError(
-            f"The study lacks {error}. It needs the five hormones, FT3 and FT4 also by sex, and "
-            "the paper's five methods."
-        ) from error
+    if absent := [m for m in PAPER_METHODS if m not in table.index.unique("method")]:
+        raise InputError(f"The study lacks {absent[0]!r}. It needs the paper's five methods.")
+    given = {column.lower(): label for column, label in labels.items()}
+    names = [given.get(hormone, hormone) for hormone in HORMONES]
+    checks = [
+        *_about_partitioning(evidence, names),
+        (
+            "The standard's CIs are under 0.2 of its width",
+            standard["widest_ci"].dropna() < WIDEST_CI,
+            "group",
+        ),
+        *_about_the_methods(table, standard, names),
+    ]
     rows = []
     for conclusion, cases, kind in checks:
         true, total = np.count_nonzero(cases), np.size(cases)
         verdict = "Holds" if true == total else "Partly" if true >= total / 2 else "Does not hold"
-        rows.append((conclusion, f"{true} of {total} {kind}", verdict))
+        if total:
+            rows.append((conclusion, f"{true} of {total} {kind}{'s' * (total > 1)}", verdict))
     return pd.DataFrame(rows, columns=["Conclusion of the paper", "True here for", "Verdict"])
 
 
-def _about_the_reference_set(evidence: pd.DataFrame, standard: pd.DataFrame) -> Iterator[Check]:
-    as_reported = np.sign(evidence["beta_male"]) == [-1, 1, 1, 1, 1]
+def _of(table: pd.DataFrame, *groups: str) -> pd.DataFrame:
+    return table[table.index.isin(groups)]
+
+
+def _about_partitioning(evidence: pd.DataFrame, names: list[str]) -> Iterator[Check]:
+    tsh, ft3, ft4, tt3, tt4 = names
+    if (found := _of(evidence, *names)).empty:
+        return
+    as_reported = np.sign(found["beta_male"]) == np.where(found.index == tsh, -1, 1)
     yield (
         "Men have lower TSH and higher FT3, FT4, TT3 and TT4 (P ≤ 0.001)",
-        as_reported & (evidence["p_sex"] <= 0.001),
-        "hormones",
+        as_reported & (found["p_sex"] <= 0.001),
+        "hormone",
     )
-    split = (evidence["sdr_sex"] > SDR_THRESHOLD).to_numpy()
-    yield "FT3 needs separate intervals by sex", split[1], "hormone"
-    yield "FT4 needs separate intervals by sex", split[2], "hormone"
-    yield "TSH, TT3 and TT4 do not", ~split[[0, 3, 4]], "hormones"
-    yield "No hormone needs intervals by age", evidence["sdr_age"] < SDR_THRESHOLD, "hormones"
-    yield (
-        "The standard's CIs are under 0.2 of its width",
-        standard["widest_ci"] < WIDEST_CI,
-        "groups",
-    )
+    split = found["sdr_sex"] > SDR_THRESHOLD
+    yield "FT3 needs separate intervals by sex", _of(split, ft3), "hormone"
+    yield "FT4 needs separate intervals by sex", _of(split, ft4), "hormone"
+    yield "TSH, TT3 and TT4 need no intervals by sex", ~_of(split, tsh, tt3, tt4), "hormone"
+    yield "No hormone needs intervals by age", found["sdr_age"].dropna() < SDR_THRESHOLD, "hormone"
 
 
 def _about_the_methods(
     table: pd.DataFrame, standard: pd.DataFrame, names: list[str]
 ) -> Iterator[Check]:
     tsh, ft3, ft4, tt3, tt4 = names
-    ratios = bias_matrix(table, standard)[list(PAPER_METHODS)]
+    groups = [name + sex for name in names for sex in ("", ", female", ", male")]
+    ratios = _of(bias_matrix(table, standard)[list(PAPER_METHODS)], *groups).dropna()
     lower_br, upper_br = (ratios.xs(limit, axis=1, level="limit") for limit in LIMITS)
-    worse_br = np.maximum(lower_br, upper_br)
-    lower, upper = (table[limit].unstack() for limit in LIMITS)
+    lower, upper = (table[limit].unstack().loc[ratios.index, lower_br.columns] for limit in LIMITS)
+    standard = standard.loc[ratios.index]
+    width = standard["upper"] - standard["lower"]
     offset = upper.sub(standard["upper"], axis=0)
-    agrees, upper_misses = worse_br <= BR_THRESHOLD, upper_br > BR_THRESHOLD
+    agrees = np.maximum(lower_br, upper_br) <= BR_THRESHOLD
+    upper_misses = upper_br > BR_THRESHOLD
 
-    closer = worse_br.loc[tsh, "em"] < worse_br.loc[tsh, _NOT_EM]
-    yield "For TSH, EM comes closer to the standard than the others", closer, "methods"
-    yield "EM matches the standard for TSH", agrees.loc[tsh, "em"], "interval"
-    too_high = upper_misses.loc[tsh, _NOT_EM] & (offset.loc[tsh, _NOT_EM] > 0)
-    yield "The methods other than EM set TSH's upper limit too high", too_high, "methods"
-    narrower = (upper - lower)["em"].sub(standard["upper"] - standard["lower"]) < 0
-    yield "EM's intervals are narrower than the standard", narrower, "groups"
+    both = _of(lower_br + upper_br, tsh)
+    closer = both[_NOT_EM].gt(both["em"], axis=0)
+    yield "For TSH, EM's two limits are closer to the standard than the others'", closer, "method"
+    yield "EM matches the standard for TSH", _of(agrees, tsh)["em"], "interval"
+    too_high = _of(upper_misses & (offset > 0), tsh)[_NOT_EM]
+    yield "The methods other than EM set TSH's upper limit too high", too_high, "method"
+    yield "EM's intervals are narrower than the standard", (upper - lower)["em"] < width, "group"
     yield (
         "Hoffmann, Bhattacharya and refineR match the standard for FT3, FT4, TT3 and TT4",
-        agrees.loc[names[1:], ["hoffmann", "bhattacharya", "refiner"]],
-        "intervals",
+        _of(agrees, *names[1:])[["hoffmann", "bhattacharya", "refiner"]],
+        "interval",
     )
     yield (
         "kosmic matches the standard for FT3, FT4 and TT4",
-        agrees.loc[[ft3, ft4, tt4], "kosmic"],
-        "hormones",
+        _of(agrees, ft3, ft4, tt4)["kosmic"],
+        "hormone",
     )
-    too_low = upper_misses.loc[tt3, "kosmic"] & (offset.loc[tt3, "kosmic"] < 0)
+    too_low = _of(upper_misses & (offset < 0), tt3)["kosmic"]
     yield "kosmic sets TT3's upper limit too low", too_low, "limit"
-    yield "Lower limits have smaller bias ratios than upper ones", lower_br < upper_br, "intervals"
+    yield "Lower limits have smaller bias ratios than upper ones", lower_br < upper_br, "interval"
 
-    def disagreement(group: str) -> float:
-        ranges = np.ptp(lower.loc[group, _NOT_EM]) + np.ptp(upper.loc[group, _NOT_EM])
-        return ranges / (standard.loc[group, "upper"] - standard.loc[group, "lower"])
-
+    ranges = sum(ends[_NOT_EM].max(axis=1) - ends[_NOT_EM].min(axis=1) for ends in (lower, upper))
+    pairs = [(ranges / width).reindex([f"{n}, female", f"{n}, male"]).dropna() for n in (ft3, ft4)]
     yield (
         "Apart from EM, the methods differ more in women than in men",
-        [disagreement(f"{name}, female") > disagreement(f"{name}, male") for name in (ft3, ft4)],
-        "hormones",
+        [pair.iloc[0] > pair.iloc[1] for pair in pairs if len(pair) == 2],
+        "hormone",
     )

@@ -25,9 +25,13 @@ def characteristics(sets: Mapping[str, pd.DataFrame], labels: Mapping[str, str])
     """
 
     def describe(people: pd.DataFrame) -> dict[str, str]:
-        rows = {"Records": f"{len(people):,}", "Women": f"{(sexes(people) == 'Female').mean():.0%}"}
+        women = sexes(people).dropna() == "Female"
+        rows = {
+            "Records": f"{len(people):,}",
+            "Women": f"{women.mean():.0%}" if len(women) else "–",
+        }
         for column, label in labels.items():
-            quartiles = numeric(people, column).quantile([0.5, 0.25, 0.75])
+            quartiles = numeric(people, column).dropna().quantile([0.5, 0.25, 0.75])
             rows[label] = with_interval(*quartiles)
         return rows
 

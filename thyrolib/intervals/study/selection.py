@@ -1,7 +1,7 @@
 """The Reference set and the Test set of Zhong 2023, from check-up records."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,13 @@ from numpy.typing import ArrayLike
 from thyrolib.columns import require_one_kind_of_id
 from thyrolib.errors import InputError
 from thyrolib.exclusions import Exclusions
+from thyrolib.intervals.estimation import ADVISED_INDIRECT_RESULTS
 from thyrolib.intervals.study.people import AGE_BANDS, SEXES, age_bands, numeric, sexes
 from thyrolib.seeds import generator
 from thyrolib.tables import with_columns
+
+MEASUREMENTS = ("bmi", "systolic", "diastolic", "tpoab", "tgab")
+CONDITIONS = ("serious_disease", "abnormal_ultrasound")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,17 +24,19 @@ class Selection:
     """The records that remain, with their ``age_band``, and how they were reached.
 
     ``flow`` has a row for each step, with the records "Removed" by it and those "Remaining". A
-    record is counted at the first rule that it breaks.
+    record is counted at the first rule that it breaks. ``notes`` are the departures from the paper
+    that the records forced.
     """
 
     people: pd.DataFrame
     flow: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
 
 def select_reference_set(
     records: pd.DataFrame,
     *,
-    exclude: Iterable[str] = ("serious_disease", "abnormal_ultrasound"),
+    exclude: Iterable[str] = CONDITIONS,
     tpoab_limit: float = 34,
     tgab_limit: float = 115,
     period: tuple[str, str] | None = None,
@@ -61,9 +67,8 @@ def select_reference_set(
         many as the smallest subgroup allows).
     """
     flow = _adults(records, period, last_only=True)
-    measured = ("bmi", "systolic", "diastolic", "tpoab", "tgab")
     flags = {name: _flag(flow.people, name) for name in exclude}
-    known = pd.DataFrame({name: numeric(flow.people, name) for name in measured} | flags)
+    known = pd.DataFrame({name: numeric(flow.people, name) for name in MEASUREMENTS} | flags)
     flow.remove("A measurement or an answer is missing", known.isna().any(axis=1))
     flow.remove("BMI under 18.5, or 24 and over", ~known["bmi"].between(18.5, 24, inclusive="left"))
     flow.remove(
@@ -93,6 +98,33 @@ def select_test_set(
     `select_reference_set`.
     """
     return _sampled(_adults(records, period, last_only=False), balance, size, seed)
+
+
+def select_routine(records: pd.DataFrame) -> Selection:
+    """The Test set of a user's records, whose ``age`` or ``sex`` may be wholly missing."""
+    flow, notes = _comparable(records, "Test set")
+    balance = can_balance(flow.people[flow.kept], ADVISED_INDIRECT_RESULTS)
+    if not balance:
+        notes.append("The Test set is not balanced by sex and age, which would leave too few.")
+    return replace(_sampled(flow, balance, None, 0), notes=tuple(notes))
+
+
+def select_marked(records: pd.DataFrame, marked: ArrayLike, tests: list[str]) -> Selection:
+    """The Reference set of a user's own healthy people, each with their last result of a test."""
+    flow, notes = _comparable(records, "Reference set")
+    flow.remove("Not in the reference group", ~np.asarray(marked, bool))
+    people = flow.people
+    # One person's tests may stand on separate rows.
+    people[tests] = people[flow.kept].groupby("patient")[tests].ffill()
+    from_last = -np.arange(len(people))
+    flow.remove_repeats("Not the person's last record", people["patient"].to_numpy(), from_last)
+    return replace(_sampled(flow, False, None, 0), notes=tuple(notes))
+
+
+def can_balance(people: pd.DataFrame, fewest: int) -> bool:
+    """Whether equal numbers from each sex and age band would come to ``fewest``."""
+    sizes = _subgroup_sizes(people)
+    return bool(sizes.min() * len(sizes) >= fewest)
 
 
 class _Flow(Exclusions):
@@ -132,6 +164,19 @@ def _adults(records: pd.DataFrame, period: tuple[str, str] | None, *, last_only:
     return flow
 
 
+def _comparable(records: pd.DataFrame, name: str) -> tuple[_Flow, list[str]]:
+    flow, notes = _Flow(records), []
+    for column, reason in (("age_band", "Not aged 18-59"), ("sex", "Sex unknown")):
+        source = column.removesuffix("_band")
+        if flow.people[source].notna().any():
+            flow.remove(reason, flow.people[column].isna())
+        else:
+            notes.append(f"No {source} was found for the {name}, so people of any {source} count.")
+    if "pregnant" in records:
+        flow.remove("Pregnant", flow.people["pregnant"])
+    return flow, notes
+
+
 def _sampled(flow: _Flow, balance: bool, size: int | None, seed: int) -> Selection:
     rng = generator(seed)
     if balance:
@@ -144,15 +189,19 @@ def _sampled(flow: _Flow, balance: bool, size: int | None, seed: int) -> Selecti
     return Selection(flow.people[flow.kept].reset_index(drop=True), steps)
 
 
-def _drawn(people: pd.DataFrame, size: int | None, rng: np.random.Generator) -> pd.Index:
+def _subgroup_sizes(people: pd.DataFrame) -> pd.Series:
     subgroups = pd.MultiIndex.from_product([SEXES, AGE_BANDS])
-    sizes = people.value_counts(["sex", "age_band"]).reindex(subgroups, fill_value=0)
-    each, odd = (sizes.min(), 0) if size is None else divmod(size, len(subgroups))
+    return people.value_counts(["sex", "age_band"]).reindex(subgroups, fill_value=0)
+
+
+def _drawn(people: pd.DataFrame, size: int | None, rng: np.random.Generator) -> pd.Index:
+    sizes = _subgroup_sizes(people)
+    each, odd = (sizes.min(), 0) if size is None else divmod(size, len(sizes))
     if odd or not 0 < each <= sizes.min():
         raise InputError(
-            f"A balanced sample takes equally many from {len(subgroups)} subgroups, and the "
+            f"A balanced sample takes equally many from {len(sizes)} subgroups, and the "
             f"smallest ({', '.join(sizes.idxmin())}) has {sizes.min()}; got size={size}. Ask for a "
-            f"multiple of {len(subgroups)} that it allows, or set balance=False."
+            f"multiple of {len(sizes)} that it allows, or set balance=False."
         )
     shuffled = people.iloc[rng.permutation(len(people))]
     return shuffled.groupby(["sex", "age_band"], observed=True).head(each).index
