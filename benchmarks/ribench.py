@@ -164,10 +164,10 @@ def summary(sets: pd.DataFrame, peers: pd.DataFrame) -> str:
     return "\n\n".join(lines) + "\n"
 
 
-def markdown_table(rows: dict[str, dict[str, str]]) -> str:
+def markdown_table(rows: dict[str, dict[str, str]], heading: str = "Method") -> str:
     """A table with one row for each method."""
     columns = list(next(iter(rows.values())))
-    lines = [["Method", *columns], ["---", *["---:"] * len(columns)]]
+    lines = [[heading, *columns], ["---", *["---:"] * len(columns)]]
     lines += [[name, *cells.values()] for name, cells in rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

@@ -23,7 +23,7 @@ from thyrolib.intervals.companions import robust_scores, suspicion_from_table
 from thyrolib.intervals.core.frequency import FrequencyTable
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.mixture.families import ALONE, SCREENED, Priors
-from thyrolib.intervals.mixture.fitting import fit_with
+from thyrolib.intervals.mixture.fitting import posterior_under
 from thyrolib.intervals.mixture.posterior import Posterior
 from thyrolib.seeds import generator
 
@@ -45,7 +45,7 @@ class Case(NamedTuple):
     reach: float = 0.0
 
     def posterior(self, alone: Priors, screened: Priors) -> Posterior:
-        return fit_with(self.table, alone.towards(screened, self.reach), self.everyone).posterior
+        return posterior_under(alone.towards(screened, self.reach), self.table)[0]
 
 
 def ribench_cases(folder: Path) -> Iterator[Case]:
@@ -138,24 +138,23 @@ def descend(priors: Priors, scores: Callable[[Priors], pd.Series], weights: dict
 
     best, found = cost(priors)
     print(found.to_dict(), flush=True)
-    for _ in range(2):
-        for name in asdict(priors):
-            factor = {"distance": 1.15, "width": 1.2, "skew_sd": 1.4}.get(
-                name, 1.3 if name.endswith("_sd") else 2.5
-            )
-            for change in (factor, 1 / factor):
-                before = priors
-                while True:
-                    trial = replace(
-                        priors, **{name: float(f"{getattr(priors, name) * change:.2g}")}
-                    )
-                    tried, found = cost(trial)
-                    if tried > best - LEAST_GAIN:
-                        break
-                    priors, best = trial, tried
-                    print(priors, found.to_dict(), flush=True)
-                if priors != before:
+    for name in asdict(priors):
+        factor = {"distance": 1.15, "width": 1.2, "skew_sd": 1.4, "worth": 1.4}.get(
+            name, 1.3 if name.endswith("_sd") else 2.5
+        )
+        for change in (factor, 1 / factor):
+            before = priors
+            while True:
+                trial = replace(
+                    priors, **{name: float(f"{getattr(priors, name) * change:.2g}")}
+                )
+                tried, found = cost(trial)
+                if tried > best - LEAST_GAIN:
                     break
+                priors, best = trial, tried
+                print(priors, found.to_dict(), flush=True)
+            if priors != before:
+                break
     return priors
 
 
@@ -166,7 +165,7 @@ def choose_doubt(cases: dict[str, list[Case]], alone: Priors, screened: Priors) 
         for name in WANTED_COVERAGE
     }
     rows = {}
-    for doubt in [(a, b) for a in (0.04, 0.06, 0.08, 0.1) for b in (0.1, 0.2, 0.3, 0.4)]:
+    for doubt in [(a, b) for a in (0.05, 0.06, 0.07, 0.08, 0.1) for b in (0.1, 0.2, 0.3)]:
         ends = {
             name: np.array(
                 [c.z_score(replace(p, doubt=doubt).credible_values(Z, 0.9)) for c, p in pairs]
@@ -208,7 +207,7 @@ def main() -> None:
     if "screened" in arguments.stages:
         bare = {n: [Case(c.everyone, c.z_score) for c in group] for n, group in panels.items()}
         print("Without companions:", errors(bare, alone, alone).round(4).to_dict())
-        weights = {"real, screened": 2, "silent": 1, "panels": 1}
+        weights = {"real, screened": 3, "silent": 1, "panels": 1}
         screened = descend(screened, lambda p: errors(panels, alone, p), weights)
         print("SCREENED =", screened)
     if "doubt" in arguments.stages:

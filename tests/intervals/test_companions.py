@@ -54,12 +54,12 @@ def test_unrelated_tests_change_nothing():
 
 
 @pytest.mark.parametrize("tests", [1, 8])
-@pytest.mark.parametrize("correlation", [-0.4, 0.55, 0.85, 1.0])
+@pytest.mark.parametrize("correlation", [-0.4, 0.55, 0.7, 0.85, 1.0])
 def test_correlated_tests_do_not_narrow_the_interval(correlation, tests):
     values, others = panel(3, sick_share=0, correlation=correlation, tests=tests)
     fit = intervals.estimate(values, companions=others)
     assert error(fit) < 0.08
-    assert bool(fit.companions.too_close) == (correlation > 0.6)
+    assert bool(fit.companions.too_close) == (correlation > 0.75)
 
 
 def test_disease_in_this_test_alone_is_still_found():

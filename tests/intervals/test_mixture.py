@@ -139,10 +139,10 @@ def test_confidence_intervals_nest(fit):
 
 @pytest.mark.parametrize("family", range(len(families.HEALTHY)))
 def test_analytic_derivatives_match_differences(family):
-    row = np.ravel_multi_index((family, family, 5 - family), families.SHAPE)
-    design = families.all_designs(families.ALONE, 0.3, flagged=0.2).take(row)
+    row = np.ravel_multi_index((family, family % 5, 4 - family % 5), families.SHAPE)
+    design = families.all_designs(families.ALONE, 0.3).take(row)
     log_edges = np.concatenate([[-30], np.linspace(-1.5, 1.5, 23), [30]])
-    histogram = Bins(log_edges, np.zeros(24), 1.0).histogram(1, np.full(24, 1 / 24))
+    histogram = Bins(log_edges, np.zeros(24), 1.0).histogram(1)
 
     def shares(theta):
         work = kernel.working_space(24)

@@ -22,7 +22,7 @@ from thyrolib.intervals.core.tabulation import Rows, tabulate
 from thyrolib.intervals.estimation import checked_percentiles
 from thyrolib.intervals.mixture.age_model import AgeGroups, AgeModel, fit_age_model
 from thyrolib.intervals.mixture.bins import make_bins
-from thyrolib.intervals.mixture.fitting import WORTH_OF_A_RESULT
+from thyrolib.intervals.mixture.families import ALONE
 from thyrolib.intervals.mixture.model import through_limits, uncertainty_cautions
 from thyrolib.intervals.result import Percentiles
 from thyrolib.metrics import tails
@@ -130,7 +130,7 @@ def estimate_by_age(
     groups = _histograms(table, cells, years, members)
     adjusted, trends = _without_trends(table, cells, members, groups, rng)
     pooled = mixture.fit(adjusted)
-    sizes = np.minimum(WORTH_OF_A_RESULT * groups.sizes, _MOST_EFFECTIVE_PER_GROUP)
+    sizes = np.minimum(ALONE.worth * groups.sizes, _MOST_EFFECTIVE_PER_GROUP)
     model = fit_age_model(replace(groups, sizes=sizes), pooled.posterior, trends)
 
     cautions += (*pooled.cautions, *peak_cautions(adjusted, pooled))

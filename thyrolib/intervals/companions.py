@@ -24,14 +24,14 @@ Lookup = Callable[[Counts], Floats]
 _MOST_ROWS_TO_LEARN_FROM = 20_000
 _FEWEST_PAIRS = 50
 _BEYOND_CHANCE = 3.2  # standard errors; a panel tries some forty signs
-_MOST_CORRELATION = 0.6  # a closer companion measures the same thing again
-_ODD_FROM, _ODD_RANGE = 1.5, 2.0  # SDs over which a result goes from usual to wholly odd
+_MOST_CORRELATION = 0.75  # a closer companion measures the same thing again
+_ODD_FROM, _ODD_RANGE = 1.25, 2.0  # SDs over which a result goes from usual to wholly odd
 _TRIMMED_AT, _TRIMMED_SD = 2.3, 0.93  # the second is the SD of a standard normal trimmed so
 _LEAST_SCATTER = 0.3  # where nearly all of a companion's results are one value
 _TESTS_FOR_HALF_THE_REACH = 2
 # The shares of patients, the most suspect first, that may be set aside.
 _SET_ASIDE = np.array([0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.06, 0.03, 0.01])
-_TREND_BEYOND_CHANCE = 2.0
+_TREND_BEYOND_CHANCE = 1.5
 _NEGLIGIBLE_ODDNESS = 0.003  # per patient
 _FEWEST_KEPT = 200
 _MOST_NAMED = 4

@@ -138,7 +138,7 @@ def estimate_rows(
         kept = rows.only(~flagged).unrounded_table() if flagged.any() else table
         effect = suspicion.effect(1 - kept.n / table.n, fit.limit_texts())
         if suspicion.reach:
-            model = fit_screened(model, kept, table, suspicion.reach)
+            model = fit_screened(model, table.n, kept, suspicion.reach)
         fit = replace(fit, model=model, companions=effect)
     cautions += [*fit.model.cautions, *limit_cautions(fit, extrapolates=indirect)]
     if indirect:

@@ -21,15 +21,9 @@ class Bins:
     shares: Floats
     unit: float
 
-    def histogram(self, n: float, flagged: Floats | None = None) -> Histogram:
+    def histogram(self, n: float) -> Histogram:
         """The bins for the kernel, counting as ``n`` results."""
-        others = np.zeros(len(self.shares)) if flagged is None else flagged
-        return Histogram(self.log_edges, np.exp(self.log_edges), self.shares, others, float(n))
-
-    def shares_of(self, table: FrequencyTable) -> Floats:
-        """Another table's shares in these bins."""
-        below = np.interp(self.unit * np.exp(self.log_edges[1:-1]), table.edges, table.cumulative)
-        return np.diff(below, prepend=0, append=1)
+        return Histogram(self.log_edges, np.exp(self.log_edges), self.shares, float(n))
 
     @property
     def spread(self) -> float:

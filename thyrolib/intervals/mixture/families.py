@@ -38,10 +38,8 @@ DISEASE = (
     Family("none", ABSENT),
     Family("Gaussian", BELL, 1.0),
     Family("graded", SKEWED),
-    Family("log-normal", BELL),
     Family("heavy-tailed", HEAVY),
-    Family("log onset", ONSET),
-    Family("onset", ONSET, 1.0),
+    Family("sharp onset", ONSET),
 )
 NONE, GAUSSIAN, GRADED = range(3)
 
@@ -67,10 +65,9 @@ class Priors:
         where 1 is about the reference limit; and its width, relative to that distance.
     weight_sd, distance_sd, width_sd
         The SDs of their logarithms.
-    missed
-        The sick that companions miss, for each patient that they set aside.
-    most_results
-        Drift and digit preference set a ceiling on what any number of real results can say.
+    worth, most_results
+        A real result says less than an independent draw from the model would, and drift and digit
+        preference set a ceiling on what any number of them can say.
     """
 
     free_odds: float
@@ -83,7 +80,7 @@ class Priors:
     weight_sd: float
     distance_sd: float
     width_sd: float
-    missed: float
+    worth: float
     most_results: float
 
     def towards(self, other: "Priors", share: float) -> "Priors":
@@ -92,12 +89,11 @@ class Priors:
         return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
 
 
-ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 1.8, 0.45, 2.1, 0.43, 0.3, 0.1, 120_000)
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 1.8, 0.45, 2.1, 0.43, 0.3, 0.7, 120_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
-SCREENED = Priors(4.0, 2.0, 0.11, 30.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.1, 50_000)
+SCREENED = Priors(4.0, 2.0, 0.11, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
 
 _LOG_STRAY_SHARE, _STRAY_SD = log(0.001), 2.0
-_MISSED_SD = 1.0
 # Bounds on the skew. Under the first, the healthy would swallow the sick; over the second, a bell
 # would reach below zero.
 _LEAST_FREE_SKEW, _MOST_SKEW = -0.3, 0.15
@@ -124,21 +120,14 @@ _EVERY = np.indices(SHAPE).reshape(3, -1).T.copy()
 _CURVES, _POWERS, _POWER_SDS, _FREE = _HEALTHY[_EVERY[:, 0]].T
 
 
-def all_designs(priors: Priors, spread: float, flagged: float = 0.0) -> Designs:
-    """Every design, in the order of `SHAPE`.
-
-    ``spread`` is roughly the results' SD on the log scale, and ``flagged`` the ratio of the
-    patients that companions set aside to those who are left.
-    """
+def all_designs(priors: Priors, spread: float) -> Designs:
+    """Every design, in the order of `SHAPE`, for results with about this SD on the log scale."""
     designs = _designs(priors)
-    mean, sd = designs.prior_mean.copy(), designs.prior_sd.copy()
+    sd = designs.prior_sd.copy()
     sd[:, kernel.POWER] = np.hypot(_POWER_SDS, _FREE * priors.skew_sd / spread)
-    if flagged:
-        mean[:, kernel.MISSED] = log(priors.missed * flagged)
-        sd[:, kernel.MISSED] = _MISSED_SD
     # Results that span decades leave no room for more skew than the logarithm takes out.
     bounds = designs.skew_bounds * [max(1 - spread**2, 0), 1]
-    return designs._replace(prior_mean=mean, prior_sd=sd, skew_bounds=bounds)
+    return designs._replace(prior_sd=sd, skew_bounds=bounds)
 
 
 @lru_cache(8)
@@ -146,8 +135,8 @@ def _designs(priors: Priors) -> Designs:
     side_curves, side_powers = _DISEASE[_EVERY[:, 1:]].transpose(2, 0, 1)
     disease = np.log([priors.weight, priors.distance, priors.width])
     disease_sds = priors.weight_sd, priors.distance_sd, priors.width_sd
-    means = [0, 0, log(0.25), 0, *disease, *disease, _LOG_STRAY_SHARE, _LOG_STRAY_SHARE, -30]
-    sds = [1, 1, 1.5, 0, *disease_sds, *disease_sds, _STRAY_SD, _STRAY_SD, 0]
+    means = [0, 0, log(0.25), 0, *disease, *disease, _LOG_STRAY_SHARE, _LOG_STRAY_SHARE]
+    sds = [1, 1, 1.5, 0, *disease_sds, *disease_sds, _STRAY_SD, _STRAY_SD]
     mean, sd = np.tile(means, (len(_EVERY), 1)), np.tile(sds, (len(_EVERY), 1))
     mean[:, kernel.POWER] = _POWERS
     absent = side_curves == ABSENT

@@ -19,8 +19,8 @@ from thyrolib.intervals.mixture.curves import REACH
 TOTAL, MEDIAN, SPREAD, POWER = range(4)
 LOW, HIGH = 4, 7
 WEIGHT, DISTANCE, WIDTH = range(3)  # offsets from LOW and HIGH
-STRAY_LOW, STRAY_HIGH, MISSED = 10, 11, 12
-N_PARAMETERS = 13
+STRAY_LOW, STRAY_HIGH = 10, 11
+N_PARAMETERS = 12
 
 LIMIT_Z = 1.959964
 BACKGROUND = 2e-4  # a share of results spread over all bins, so that no single result is impossible
@@ -39,17 +39,16 @@ _kernel = compiled(nogil=True, error_model="numpy", fastmath={"contract", "reass
 
 
 class Histogram(NamedTuple):
-    """Shares of ``n`` results between edges, and those of the patients who were set aside."""
+    """Shares of ``n`` results between edges."""
 
     log_edges: Floats
     edges: Floats
     shares: Floats
-    flagged: Floats
     n: float
 
 
 class Work(NamedTuple):
-    """What `linearise` fills in. ``by_part`` has the rows healthy, low, high and the rest."""
+    """What `linearise` fills in. ``by_part`` has the rows healthy, low, high and strays."""
 
     by_part: Floats
     jacobian: Floats
@@ -145,12 +144,8 @@ def expected_shares(
                 jacobian[first + WEIGHT, i] = share
                 jacobian[first + DISTANCE, i] = by_distance
                 jacobian[first + WIDTH, i] = by_scale
-    missed = math.exp(theta[MISSED])
-    for i in range(bins):
-        by_part[3, i] = jacobian[MISSED, i] = missed * histogram.flagged[i]
-    for stray, i in ((STRAY_LOW, 0), (STRAY_HIGH, bins - 1)):
-        jacobian[stray, i] = math.exp(theta[stray])
-        by_part[3, i] += jacobian[stray, i]
+    by_part[3, 0] = jacobian[STRAY_LOW, 0] = math.exp(theta[STRAY_LOW])
+    by_part[3, bins - 1] = jacobian[STRAY_HIGH, bins - 1] = math.exp(theta[STRAY_HIGH])
 
 
 @_kernel
@@ -246,7 +241,6 @@ def climb(
     log_edges: Floats,
     edges: Floats,
     shares: Floats,
-    flagged: Floats,
     n: float,
 ) -> None:
     """Move these ``modes`` from their starts to posterior modes, by damped Fisher scoring.
@@ -255,7 +249,7 @@ def climb(
     take in named tuples. It fills in the information matrices, in prior SDs, Laplace's log
     evidences and the deviances. Parameters whose prior SD is zero stay at their prior mean.
     """
-    size, histogram = N_PARAMETERS, Histogram(log_edges, edges, shares, flagged, n)
+    size, histogram = N_PARAMETERS, Histogram(log_edges, edges, shares, n)
     work = working_space(len(shares))
     _, jacobian, residual, precision, _ = work
     trial, gradient, step = np.empty(size), np.zeros(size), np.empty(size)

@@ -63,7 +63,7 @@ class Posterior:
         return self.unit * np.exp(self._log_moments(z_scores)[0])
 
     def shares_by_part(self, histogram: Histogram) -> Floats:
-        """The expected share of results in each bin: rows healthy, low, high and the rest."""
+        """The expected share of results in each bin: rows healthy, low, high and strays."""
         layout = self.designs.curves, self.designs.powers
         return mean_shares(self.weights, self.modes, *layout, curves.CDFS, histogram)
 
