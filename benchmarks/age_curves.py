@@ -1,6 +1,6 @@
 """How well limits by age follow puberty, the menopause and old age, on simulated results.
 
-    python -m benchmarks.age_curves
+python -m benchmarks.age_curves
 """
 
 import time

@@ -2,7 +2,7 @@
 
     python -m benchmarks.generalisation FOLDER [--cover mixture]
 
-FOLDER is as for benchmarks.ribench. The simulator's seeds here were never used in development.
+FOLDER is as for benchmarks.ribench. These seeds were never used in tuning, but the simulator was.
 Each method's coverage is kept, so `--cover` can spare the bootstraps of those that are unchanged.
 """
 

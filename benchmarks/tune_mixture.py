@@ -145,9 +145,7 @@ def descend(priors: Priors, scores: Callable[[Priors], pd.Series], weights: dict
         for change in (factor, 1 / factor):
             before = priors
             while True:
-                trial = replace(
-                    priors, **{name: float(f"{getattr(priors, name) * change:.2g}")}
-                )
+                trial = replace(priors, **{name: float(f"{getattr(priors, name) * change:.2g}")})
                 tried, found = cost(trial)
                 if tried > best - LEAST_GAIN:
                     break

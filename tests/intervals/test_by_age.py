@@ -83,3 +83,19 @@ def test_bad_ages(results, change, message):
 def test_plot_draws_the_upper_limit(curve):
     line = intervals.plot_age_curve(curve, label="TSH (mIU/L)").lines[0]
     assert line.get_ydata()[-1] == pytest.approx(curve.limits(85)["upper"].item())
+
+
+def test_follows_puberty_and_gives_no_limit_in_a_gap():
+    def median(age):
+        return 70 + 150 / (1 + np.exp(age - 16.5)) + 80 * np.exp(-(((age - 13) / 1.8) ** 2) / 2)
+
+    rng = np.random.default_rng(1)
+    ages = np.concatenate([rng.uniform(5, 35, 15_000), rng.uniform(55, 70, 4000), [0.5, 45]])
+    z = rng.standard_normal(len(ages)) + 4 * (rng.random(len(ages)) < 0.08)
+    found = intervals.estimate_by_age((median(ages) * np.exp(0.28 * z)).round(), ages)
+    asked = np.array([8, 13, 15, 17, 20, 30, 60])
+    assert found.limits(asked)["upper"].to_numpy() == pytest.approx(
+        median(asked) * np.exp(1.96 * 0.28), rel=0.08
+    )
+    assert found.limits([0.5, 3, 40, 45, 50]).isna().all().all()
+    assert np.round(found.spans).tolist() == [[5, 35], [55, 70]]

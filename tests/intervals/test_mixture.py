@@ -161,3 +161,23 @@ def test_the_healthy_part_does_not_swallow_a_tail_that_spans_decades():
     antibodies = np.append(rng.lognormal(-0.6, 0.7, 7000), np.exp(rng.gamma(1.3, 2, 2500)))
     found = intervals.estimate(np.minimum(antibodies, 2000).round(1))
     assert found.upper == pytest.approx(np.exp(-0.6 + 1.96 * 0.7), rel=0.3)
+
+
+def test_the_confidence_interval_keeps_a_doubt_about_the_shape():
+    edges = np.linspace(8, 24, 161)
+    counts = np.rint(1e8 * np.diff(stats.norm.cdf(edges, 16, 2)))
+    ci = intervals.estimate(edges[1:] - 0.05, counts=counts).confidence_interval()
+    assert ci.upper[0] < 19.92 - 0.1 < 19.92 + 0.1 < ci.upper[1] < 19.92 + 0.5
+
+
+def test_cautions_when_a_second_peak_and_many_results_are_left_out():
+    rng = np.random.default_rng(7)
+    values = np.append(rng.lognormal(2.8, 0.3, 6500), rng.lognormal(0, 0.4, 3500)).round(1)
+    causes = {caution.cause for caution in intervals.estimate(values).cautions}
+    assert {"second peak", "many results outside"} <= causes
+
+
+def test_a_long_tail_is_no_second_peak():
+    causes = {caution.cause for caution in intervals.estimate(tsh_like(high=0.35)).cautions}
+    assert "many results outside" in causes
+    assert "second peak" not in causes

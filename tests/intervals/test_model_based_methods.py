@@ -1,5 +1,7 @@
 """EM, kosmic and refineR, against independent calculations and the R packages' results."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,3 +127,10 @@ def test_refiner_agrees_with_r_on_ribench(shared):
         distances.append(np.ptp(uppers) / truth["sigma"])
     assert len(distances) > 60
     assert np.median(distances) < 0.05
+
+
+def test_a_confidence_interval_holds_its_own_estimate():
+    fit = intervals.estimate(heavily_mixed(0), method="hoffmann")
+    elsewhere = intervals.estimate(heavily_mixed(0) + 5, method="hoffmann").model
+    ci = replace(fit, refit=lambda table: elsewhere).confidence_interval(resamples=20)
+    assert ci.upper == pytest.approx((fit.upper, elsewhere.quantile(0.975)))

@@ -9,7 +9,7 @@ from thyrolib.censoring import BELOW, MEASURED
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
 from thyrolib.intervals.core.frequency import FrequencyTable
-from thyrolib.intervals.core.model import BoxCoxModel, Model
+from thyrolib.intervals.core.model import BoxCoxModel, BoxCoxNormal, Model
 from thyrolib.intervals.core.rounding import spike_excess
 from thyrolib.intervals.result import IntervalFit
 
@@ -20,7 +20,6 @@ _ADVISED_DISTINCT_VALUES = 6
 _MOST_AT_ONE_VALUE = 0.7
 _MOST_OUTSIDE = 0.25
 _LEAST_SECOND_PEAK = 0.15
-_PEAK_WINDOW = 1.0  # healthy SDs
 _DEEPEST_DIP = 0.8
 
 
@@ -117,32 +116,18 @@ def peak_cautions(table: FrequencyTable, model: Model) -> Iterator[Caution]:
     """Cautions if the healthy part leaves out many results, or a peak that might be healthy."""
     if not isinstance(model, BoxCoxModel):
         return
-    healthy = model.healthy
+    lower, upper = model.healthy.quantile([0.025, 0.975])
+    shares = np.interp([lower, upper], table.edges, table.cumulative)
     # Censored results count as outside only if the limit of the assay is.
-    edges = np.concatenate([[0], table.edges, [2 * table.edges[-1]]])
-    cumulative = np.concatenate([[0], table.cumulative, [1]])
-    lower, upper = healthy.quantile([0.025, 0.975])
-    below = np.interp(lower, edges, cumulative) * (lower >= table.below_limit)
-    above = (1 - np.interp(upper, edges, cumulative)) * (upper <= table.above_limit)
+    below = shares[0] * (lower >= table.below_limit)
+    above = (1 - shares[1]) * (upper <= table.above_limit)
     for side, beyond in ((-1, below), (1, above)):
-        # Windows widen as they go out, since a second group is often a multiple of the first.
-        z = side * np.sinh(np.arange(0, 60) * _PEAK_WINDOW / 12) * 3
-        points = healthy.value_at(z)
-        shares = np.interp(points, table.edges, table.cumulative)
-        windows = np.abs(shares[4:] - shares[:-4])
-        valleys = np.minimum.accumulate(windows)
-        rises = _DEEPEST_DIP * windows - valleys - 3 * np.sqrt(windows / table.n)
-        peak = int(np.argmax(np.where(rises > 0, windows, 0)))
-        if (
-            rises[peak] > 0
-            and windows[peak] > _LEAST_SECOND_PEAK / 3
-            and beyond > _LEAST_SECOND_PEAK
-        ):
+        if beyond > _LEAST_SECOND_PEAK and (peak := _second_peak(table, model.healthy, side)):
             yield Caution(
                 "second peak",
-                f"The results have a second peak, near {number(points[peak + 2], 2)}, which the "
-                "interval leaves out. If it is not disease, but another sex, age, unit or assay, "
-                "fit the groups apart.",
+                f"The results have a second peak, near {number(peak, 2)}, which the interval "
+                "leaves out. If it is not disease, but another sex, age, unit or assay, fit the "
+                "groups apart.",
             )
     if below + above > _MOST_OUTSIDE:
         yield Caution(
@@ -150,3 +135,17 @@ def peak_cautions(table: FrequencyTable, model: Model) -> Iterator[Caution]:
             f"{below + above:.0%} of the results lie outside the healthy central 95%. Check that "
             "so many patients can be sick, and that no healthy group is among them.",
         )
+
+
+def _second_peak(table: FrequencyTable, healthy: BoxCoxNormal, side: int) -> float:
+    """The result at the highest peak beyond a valley on one side, or 0 if there is none."""
+    # Windows start one healthy SD wide and widen outward, since another unit is often a multiple.
+    points = healthy.value_at(side * 3 * np.sinh(np.arange(60) / 12))
+    shares = np.interp(points, table.edges, table.cumulative)
+    windows = np.abs(shares[4:] - shares[:-4])
+    rises = _DEEPEST_DIP * windows - np.minimum.accumulate(windows)
+    peaks = windows * (rises > 3 * np.sqrt(windows / table.n))
+    if peaks.max() < _LEAST_SECOND_PEAK / 3:
+        return 0.0
+    middle = (shares[4:] + shares[:-4])[peaks.argmax()] / 2
+    return float(table.values[np.searchsorted(table.cumulative[1:-1], middle)])

@@ -128,10 +128,7 @@ class _Link(NamedTuple):
 
     def signs(self, companion: Floats, own: Floats) -> Floats:
         """How much odder than usual the companion is, below and above; 0 where it is missing."""
-        residual = (companion - self.centre - self.slope * np.clip(own, -3, 3)) / self.scatter
-        signs = _oddness(np.array([-residual, residual])) - self.usual[:, None]
-        signs[:, np.isnan(residual)] = 0
-        return signs
+        return _signs(companion, own, self.slope, self.centre, self.scatter, self.usual)
 
 
 def suspicion_from_table(values: Any, numbers: Floats, companions: Any) -> Suspicion:
@@ -171,7 +168,8 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
             tests_had += ~np.isnan(other)
             if link.weights.any():
                 evidence[name] = float(link.weights @ link.weights)
-                score += link.weights @ link.signs(lookup(rows), own[rows])
+                pair = (other, sampled) if sample is rows else (lookup(rows), own[rows])
+                score += link.weights @ link.signs(*pair)
     levels = np.zeros(len(own), np.int64)
     if evidence:
         cuts = np.quantile(_evenly_chosen(score, _MOST_ROWS_TO_LEARN_FROM), 1 - _SET_ASIDE)
@@ -184,10 +182,10 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
 
 def robust_scores(values: Floats, counts: Counts | None = None) -> Floats:
     """Rough z-scores from the quartiles, on the log scale if that is the more symmetric."""
-    rows = np.flatnonzero(~np.isnan(values) & (counts is None or counts > 0))
     if counts is None:
-        distinct, totals = np.unique(values[rows], return_counts=True)
+        distinct, totals = np.unique(values[~np.isnan(values)], return_counts=True)
     else:
+        rows = np.flatnonzero(~np.isnan(values) & (counts > 0))
         distinct, members = np.unique(values[rows], return_inverse=True)
         totals = np.bincount(members, counts[rows])
     if len(distinct) < 2:
@@ -213,10 +211,23 @@ def _link(own: Floats, other: Floats) -> tuple[_Link | None, float, float]:
     slope, centre, scatter, strength = _line_in_health(own[central], other[central])
     link = _Link(slope, centre, scatter, np.zeros(2), np.zeros(2))
     signs, odd = link.signs(other, own), _oddness(np.abs(own))
-    products = (signs - signs.mean(axis=1, keepdims=True)) * (odd - odd.mean())
-    strengths = products.sum(axis=1) / np.sqrt((products**2).sum(axis=1) + 1e-9)
+    centred, odd = signs - signs.mean(axis=1, keepdims=True), odd - odd.mean()
+    strengths = centred @ odd / np.sqrt(centred**2 @ odd**2 + 1e-9)
     usual, weights = signs @ central / central.sum(), strengths * (strengths > _BEYOND_CHANCE)
     return link._replace(usual=usual, weights=weights), slope / np.hypot(slope, scatter), strength
+
+
+@compiled(nogil=True, error_model="numpy")
+def _signs(
+    y: Floats, x: Floats, slope: float, centre: float, scatter: float, usual: Floats
+) -> Floats:
+    signs = np.zeros((2, len(x)))
+    for i in range(len(x)):
+        residual = (y[i] - centre - slope * min(max(x[i], -3), 3)) / scatter
+        if not np.isnan(residual):
+            signs[0, i] = min(max(-residual - _ODD_FROM, 0), _ODD_RANGE) - usual[0]
+            signs[1, i] = min(max(residual - _ODD_FROM, 0), _ODD_RANGE) - usual[1]
+    return signs
 
 
 @compiled(nogil=True, error_model="numpy")

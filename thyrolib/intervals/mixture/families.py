@@ -89,7 +89,7 @@ class Priors:
         return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
 
 
-ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 1.8, 0.45, 2.1, 0.43, 0.3, 0.7, 120_000)
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 1.6, 0.45, 2.1, 0.43, 0.3, 0.7, 120_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
 SCREENED = Priors(4.0, 2.0, 0.11, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
 

@@ -15,7 +15,7 @@ def plot_age_curve(curve: AgeCurve, *, ax: Axes | None = None, label: str = "Res
     """
     ax = style.axes_or_new(ax)
     colour = METHOD_COLOURS["mixture"]
-    limits = curve.limits(np.linspace(*curve.age_range, 100))
+    limits = curve.limits(np.linspace(*curve.age_range, 200))
     for name, line, legend in (
         ("upper", "-", "Limits, with 90% CI"),
         ("median", ":", "Healthy median"),

@@ -1,0 +1,145 @@
+"""Accuracy and coverage on simulated shapes that played no part in designing or tuning the mixture.
+
+    python -m benchmarks.held_out [--rscript [PATH]]
+
+R's refineR is run on the first sets only, and its limits are kept. Do not tune on these shapes.
+"""
+
+import argparse
+import subprocess
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from benchmarks import ribench
+from thyrolib import InputError, intervals
+from thyrolib.seeds import generator
+
+SETS, SETS_FOR_R = 900, 90
+SHARES, SIZES = (0, 0.1, 0.2, 0.3, 0.4), (1500, 6000, 30_000)
+Z = special.ndtri([0.025, 0.975])
+R_LIMITS = ribench.RESULTS / "held_out_r.csv"
+R_PROGRAM = """
+suppressMessages(library(refineR)); x <- scan(file("stdin"), quiet = TRUE)
+cat("\\n", tryCatch(suppressWarnings(getRI(findRI(x))$PointEst), error = function(e) c(NaN, NaN)))
+"""
+
+
+def healthy_results(rng: np.random.Generator, kind: int) -> Any:
+    u = rng.uniform
+    return (
+        stats.weibull_min(u(2, 4), loc=u(0.3, 4)),
+        stats.skewnorm(u(-2, 4), loc=u(5, 25)),
+        stats.fisk(u(3.5, 15)),
+        stats.invgauss(u(0.02, 0.4)),
+        stats.exponnorm(u(0.3, 1.2), loc=u(5, 20)),
+        stats.betaprime(u(8, 40), u(10, 60)),
+    )[kind]
+
+
+def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
+    """Rounded results, the healthy distribution and the sick share. Every 90 seeds hold each cell.
+
+    The sick lie a triangular, Laplace, Pareto or uniform number of healthy SDs out, on the log
+    scale or, at times on the high side, the linear one.
+    """
+    rng = generator(7_000_000 + seed)
+    share, n = SHARES[seed % 5], SIZES[(seed // 30 + seed // 5) % 3]
+    healthy = healthy_results(rng, seed // 5 % 6)
+    values = healthy.rvs(n, random_state=rng)
+    lower, median, upper = healthy.ppf([0.025, 0.5, 0.975])
+    high = rng.choice([1, 0.8, 0.5, 0.15])
+    group = rng.choice(3, n, p=[1 - share, share * (1 - high), share * high])
+    for side, limit in ((1, lower), (2, upper)):
+        size, centre = (group == side).sum(), rng.uniform(2.8, 5)
+        outward = (
+            rng.triangular(rng.uniform(0, 1.5), centre * 0.8, centre * 2, size),
+            rng.laplace(centre, centre * rng.uniform(0.2, 0.35), size),
+            1.5 + centre * rng.pareto(3, size) + 0.7 * rng.standard_normal(size),
+            rng.uniform(1, 2 * centre, size) + 0.5 * rng.standard_normal(size),
+        )[rng.integers(4)].clip(-3, 25) / 1.96
+        linear = side == 2 and rng.random() < 0.4
+        moved = (
+            median + (limit - median) * outward if linear else median * (limit / median) ** outward
+        )
+        values[group == side] = np.abs(moved)
+    steps = np.exp(rng.uniform(np.log(12), np.log(250))) / (upper - lower)
+    return np.rint(values * steps), Scaled(healthy, steps), share
+
+
+class Scaled:
+    """A distribution in the unit that makes its rounding step 1."""
+
+    def __init__(self, distribution: Any, factor: float) -> None:
+        self.distribution, self.factor = distribution, factor
+
+    def z_score(self, values: Any) -> np.ndarray:
+        return special.ndtri(self.distribution.cdf(np.divide(values, self.factor))).clip(-6, 6)
+
+
+def run_r(rscript: str) -> None:
+    rows = []
+    for seed in range(SETS_FOR_R):
+        text = "\n".join(simulate(seed)[0].astype(str))
+        answer = subprocess.check_output([rscript, "-e", R_PROGRAM], input=text, text=True)
+        rows.append((seed, *answer.replace("NA", "NaN").split()[-2:]))
+        pd.DataFrame(rows, columns=["seed", "lower", "upper"]).to_csv(R_LIMITS, index=False)
+
+
+def judged(seed: int, r_limits: pd.DataFrame) -> dict[str, float]:
+    values, truth, share = simulate(seed)
+
+    def error(limits: Any) -> float:
+        return np.abs(truth.z_score(limits) - Z).mean()
+
+    fit = intervals.estimate(values)
+    ci = fit.confidence_interval()
+    low, high = truth.z_score([ci.lower, ci.upper]).T
+    row = {"share": share, "mixture": error([fit.lower, fit.upper])}
+    row["covered"] = np.mean((low <= Z) & (high >= Z))
+    try:
+        fit = intervals.estimate(values, method="refiner")
+        row["refiner"] = error([fit.lower, fit.upper])
+    except InputError:
+        row["refiner"] = np.nan
+    return row | {"r": error(r_limits.loc[seed].to_numpy()) if seed in r_limits.index else np.nan}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rscript", nargs="?", const="Rscript", help="run R's refineR again")
+    if rscript := parser.parse_args().rscript:
+        run_r(rscript)
+    r_limits = pd.read_csv(R_LIMITS, index_col="seed")
+    results = pd.DataFrame([judged(seed, r_limits) for seed in range(SETS)])
+    groups = {f"{share:.0%}": rows for share, rows in results.groupby("share")}
+    groups |= {"Up to 30%": results[results["share"] <= 0.3], "All": results}
+
+    def table(groups: dict[str, pd.DataFrame], peer: str, name: str) -> str:
+        cells = {
+            share: {
+                "Mixture": f"{rows['mixture'].mean():.3f}",
+                name: f"{rows[peer].mean():.3f}",
+                "Ratio": f"{rows['mixture'].mean() / rows[peer].mean():.2f}",
+                "90% CI covers": f"{rows['covered'].mean():.0%}",
+            }
+            for share, rows in groups.items()
+        }
+        return ribench.markdown_table(cells, "Sick")
+
+    with_r = {share: rows.dropna(subset="r") for share, rows in groups.items()}
+    sections = [
+        f"Mean error in healthy SDs on {SETS} simulated sets:",
+        table(groups, "refiner", "Our refineR"),
+        f"On the {len(with_r['All'])} of them that R's refineR was given and answered:",
+        table(with_r, "r", "R refineR"),
+    ]
+    text = "\n\n".join(sections) + "\n"
+    (ribench.RESULTS / "held_out.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()
