@@ -9,11 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 
 from thyrolib.cli import build_parser, main
+from thyrolib.compiling import announcing
 from thyrolib.datasets import simulate_checkups
 from thyrolib.report import spreadsheet
 
@@ -161,3 +163,51 @@ def test_a_doubtful_fit_is_marked_on_its_own_row_in_every_output(tmp_path, capsy
         r'class="doubtful"><th><a [^>]*>(\w+)', (tmp_path / "report.html").read_text("utf-8")
     )
     assert marked == ["Flat"]
+
+
+def test_options_are_kept_in_a_file_and_the_command_line_wins(save, tmp_path, capsys):
+    wards = ["ICU", "GP north", "GP north", "GP north"] * 100
+    path = save(pd.DataFrame({"ward": wards, "TSH (µIU/mL)": VALUES}).to_csv(index=False))
+    kept = tmp_path / "kept.txt"
+    options = ["--only", "ward=GP north", "--in-use", "TSH=0.4-4.0 µIU/mL", "--keep-repeats"]
+    options += ["--method", "Hoffmann", "--save-options", str(kept)]
+    assert run(path, tmp_path / "first", *options) == 0
+    assert run(path, tmp_path / "second", "--options", str(kept)) == 0
+    first, second = ((tmp_path / d / "report.html").read_bytes() for d in ("first", "second"))
+    assert first == second and b"our implementation of the Hoffmann" in first
+    assert run(path, tmp_path / "third", "--options", str(kept), "--in-use", "TSH=<5") == 0
+    row = pd.read_csv(tmp_path / "third/intervals.csv").iloc[0]
+    assert (row["n"], row["in_use_upper"]) == (300, 5)
+    assert run(path, tmp_path / "fourth", "--save-options", str(kept)) == 2
+    for line in ("--overwrite", "--out elsewhere", "by sex", "--bye sex"):
+        capsys.readouterr()
+        assert run(path, tmp_path / "fourth", "--options", str(save(line, "bad.txt"))) == 2
+        assert "bad.txt" in capsys.readouterr().err
+
+
+def test_the_table_opens_in_excel_with_its_code_and_micro_sign(save, tmp_path):
+    frame = pd.DataFrame({"test": "Ferritin", "test code": "007", "unit": "µg/L", "result": VALUES})
+    assert run(save(frame.to_csv(index=False)), tmp_path) == 0
+    written = (tmp_path / "intervals.csv").read_bytes()
+    assert written.startswith(b"\xef\xbb\xbf")
+    (row,) = csv.DictReader(io.StringIO(written.decode("utf-8-sig")))
+    assert (row["code"], row["unit"], row["sex"], row["age_from"]) == ("007", "µg/L", "", "")
+
+
+def test_the_summary_links_to_each_test_and_no_name_passes_for_a_verdict(save, tmp_path):
+    frame = pd.DataFrame({"differs (U/L)": VALUES, "CAUTION (U/L)": VALUES[::-1]})
+    assert run(save(frame.to_csv(index=False)), tmp_path) == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    links = re.findall(r'href="#(test-\d)">(\w+)', page)
+    assert links == re.findall(r'id="(test-\d)">\s*<div class="running"><div><b>(\w+)', page)
+    assert len(links) == 2 and ">few results<" in page
+    assert 'class="differs"' not in page.partition('id="closing"')[0]
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens():
+    told = []
+    first, second = numba.njit(lambda: 1), numba.njit(lambda: 2)
+    for _ in range(2):
+        with announcing(lambda: told.append(True)):
+            assert first() + second() == 3
+    assert told == [True]

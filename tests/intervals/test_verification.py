@@ -95,3 +95,19 @@ def test_twenty_samples_must_be_twenty_and_decidable():
             check_twenty(results, (0.4, 4.0))
     with pytest.raises(InputError, match="only for when 3 or 4"):
         check_twenty(samples(6), (0.4, 4.0), second=samples(0))
+
+
+@pytest.mark.parametrize(
+    ("in_use", "verdicts"),
+    [
+        ((None, 34), ("not assessed", "differs")),
+        ((None, 63), ("not assessed", "agrees")),
+        ((None, 5), ("not assessed", "differs")),
+        ((20, 63), ("differs", "agrees")),
+        ((5, 63), ("not assessed", "agrees")),
+    ],
+)
+def test_verdicts_when_the_low_end_is_censored(in_use, verdicts):
+    values = np.random.default_rng(0).lognormal(2.7, 0.735, 8000)  # 3.5 to 63
+    fit = intervals.estimate(values.round(1), detection_limit=9)
+    assert intervals.verify(fit, in_use, ci=fit.confidence_interval()).verdicts == verdicts

@@ -8,6 +8,7 @@ from joblib import parallel_config
 from thyrolib import InputError, intervals, report
 from thyrolib.reading import read_export
 from thyrolib.report import Settings
+from thyrolib.report.cores import on_every_core
 
 
 def routine(n, *, seed=0, men=0.0, old=0.0, sick=0.08):
@@ -219,3 +220,14 @@ def test_a_censored_median_is_not_shown_as_a_number(analyse):
     found = analyse(pd.DataFrame({"date": dates, "TPOAb": january + february}))
     monthly = found.analytes["TPOAb"].population.monthly
     assert (monthly.index.month.tolist(), monthly["median"].tolist()) == ([2], [12])
+
+
+def test_the_command_s_workers_do_not_change_the_result(analyse):
+    frame = routine(600).assign(TSH=routine(600, seed=1)["FT4 (pmol/L)"] / 10)
+    alone = report.intervals_table(analyse(frame))
+    with on_every_core():
+        pd.testing.assert_frame_equal(report.intervals_table(analyse(frame)), alone)
+
+
+def test_a_method_may_be_named_in_any_letter_case():
+    assert Settings(method="refineR").method == "refiner"

@@ -105,8 +105,9 @@ def _column(export: Export, heading: str) -> Factor:
 def _of_texts(export: Export, texts: pd.Categorical, label: str, heading: str) -> Factor:
     """A level for each text that may be shown, in any letter case."""
     spellings: dict[str, str] = {}
-    for text in privacy.shown(texts, export.table.patients):
-        spellings.setdefault(text.casefold(), text)
+    for text, rows in privacy.shown(texts, export.table.patients).items():
+        if rows >= privacy.FEWEST_PATIENTS:  # a lone character may be shown however rare it is
+            spellings.setdefault(text.casefold(), text)
     if not spellings:
         raise InputError(
             f"{_CALLED} names {label!r}, but no value of it is shared by "
