@@ -1,9 +1,11 @@
 """Time and peak memory of ``thyrolib intervals``, from 50,000 to 10 million simulated rows.
 
-Run as ``python -m benchmarks.report_speed`` on Linux. It takes about four minutes, and needs 1 GB
-of temporary disk space.
+Run as ``python -m benchmarks.report_speed`` on an idle Linux machine. It takes about four minutes,
+and needs 1 GB of temporary disk space. With ``--against PYTHON``, the interpreter of another
+installation, each file is also run there.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -12,6 +14,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+ROOT = Path(__file__).parents[1]
 RESULTS = Path(__file__).parent / "results" / "report_speed.md"
 # Name, unit, median, SD of the logarithm, men's shift in SDs, decimals.
 TESTS = [
@@ -25,6 +28,10 @@ KINDS = {
     "ordinary": "Long; rounded results, repeat patients, ISO times",
     "hard": "Long; unrounded results, every id distinct, day-first times",
     "wide": "Wide, five results a row; otherwise ordinary",
+}
+FILES = {
+    "The book's example (simulated), 4 tests": ROOT / "data/intervals_export.csv",
+    "NHANES adults (real), wide, 22 tests": ROOT.parent / "shared/realmix/community.csv.gz",
 }
 CASES = [
     ("ordinary", 50_000),
@@ -73,10 +80,12 @@ def write_export(path, kind, rows):
             pyarrow.csv.write_csv(pa.table(columns), file, options)
 
 
-def measure(*arguments):
-    """Wall seconds, CPU seconds and peak GB of one run of the command."""
+def measure(python, *arguments):
+    """Wall seconds, CPU seconds and the largest process's peak GB in one run of the command."""
+    # Another installation must not find this one's package.
+    flags = [] if python == sys.executable else ["-I"]
+    command = [python, *flags, "-m", "thyrolib", *map(str, arguments)]
     started = time.perf_counter()
-    command = [sys.executable, "-m", "thyrolib", *map(str, arguments)]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
@@ -84,28 +93,40 @@ def measure(*arguments):
     return wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
 
 
-def main():
-    lines = [
-        "| Simulated export of five tests | Rows | File, MB | Wall, s | CPU, s | Peak memory, GB |",
-        "|---|--:|--:|--:|--:|--:|",
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "export.csv"
-        for number, (kind, rows) in enumerate(CASES):
+def exports(path, most_rows):
+    """Each export's description and path."""
+    yield from ((name, file) for name, file in FILES.items() if file.exists())
+    for kind, rows in CASES:
+        if rows <= most_rows:
             # Another process writes it, since a child's peak memory starts from its parent's.
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write_export, path, kind, rows).result()
-            job = "intervals", path, "--out", folder, "--overwrite"
-            if number == 0:
-                measure(*job)  # Numba compiles once after installation
-            wall, cpu, peak = measure(*job)
-            size = path.stat().st_size / 1e6
-            lines.append(
-                f"| {KINDS[kind]} | {rows:,} | {size:.0f} | {wall:.1f} | {cpu:.1f} | {peak:.2f} |"
-            )
+            yield f"{rows:,} simulated rows, 5 tests. {KINDS[kind]}", path
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", metavar="PYTHON")
+    parser.add_argument("--most-rows", type=int, default=10_000_000)
+    options = parser.parse_args()
+    pythons = [sys.executable, *filter(None, [options.against])]
+    headings = ["Export", "File, MB", "Wall, s", "CPU, s", "Peak memory, GB"]
+    headings += ["Version 0.1.0: wall, s", "Times faster"] * bool(options.against)
+    lines = [f"| {' | '.join(headings)} |", "|---|" + "--:|" * (len(headings) - 1)]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, path in exports(Path(folder) / "export.csv", options.most_rows):
+            job, size = ("intervals", path, "--out", folder, "--overwrite"), path.stat().st_size
+            # The best of three also passes over a first run, in which Numba compiles.
+            runs = [[measure(p, *job) for p in pythons] for _ in range(3 if size < 1e6 else 1)]
+            (wall, cpu, peak), *others = map(min, zip(*runs, strict=True))
+            cells = [name, f"{size / 1e6:.1f}", f"{wall:.1f}", f"{cpu:.1f}", f"{peak:.2f}"]
+            for other, _, _ in others:
+                cells += [f"{other:.1f}", f"{other / wall:.1f}"]
+            lines.append(f"| {' | '.join(cells)} |")
             print(lines[-1], flush=True)
-    wall, cpu, _ = min(measure("--help") for _ in range(5))
-    lines.append(f"| `thyrolib --help` | | | {wall:.2f} | {cpu:.2f} | |")
+    wall, cpu, _ = min(measure(sys.executable, "--help") for _ in range(5))
+    lines.append(f"| `thyrolib --help` | | {wall:.2f} | {cpu:.2f} |" + " |" * (len(headings) - 4))
+    lines += ["", f"On {os.cpu_count()} cores, at a load average of {os.getloadavg()[1]:.1f}."]
     RESULTS.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 

@@ -195,7 +195,7 @@ def test_the_table_opens_in_excel_with_its_code_and_micro_sign(save, tmp_path):
 
 
 def test_the_summary_links_to_each_test_and_no_name_passes_for_a_verdict(save, tmp_path):
-    frame = pd.DataFrame({"differs (U/L)": VALUES, "CAUTION (U/L)": VALUES[::-1]})
+    frame = pd.DataFrame({"differs (U/L)": VALUES, "CAUTION (U/L)": VALUES[::-1], "sex": "F"})
     assert run(save(frame.to_csv(index=False)), tmp_path) == 0
     page = (tmp_path / "report.html").read_text("utf-8")
     links = re.findall(r'href="#(test-\d)">(\w+)', page)

@@ -1,4 +1,4 @@
-"""Whom an interval is proposed for, when it drifts, and which rows and groups the user can ask for."""
+"""Whom an interval is proposed for, when it drifts, and the user's choice of rows and groups."""
 
 import numpy as np
 import pandas as pd
@@ -273,6 +273,7 @@ def test_a_converted_limit_flags_the_same_results_and_is_shown_as_typed(analyse)
         ({"by": "trimester"}, "none was found"),
         ({"by": "trimester=ward"}, "holds 'ICU'"),
         ({"by": "patient id"}, "fewer values|at most"),
+        ({"by": "2031-01"}, "one side"),
         ({"by": "date"}, "Give year"),
         ({"age_bands": "7d,1y"}, "min_age must be 0"),
         ({"age_bands": "7d,1y", "min_age": 0}, "whole years"),

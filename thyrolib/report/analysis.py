@@ -3,7 +3,6 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -197,7 +196,7 @@ class _Task:
     ) -> tuple[str, str]:
         """Laboratories often give small results more decimals, so each limit has its own."""
         rows = rows[self.analyte.censoring[rows] == 0]
-        values, steps = self.analyte.values[rows], self._steps[rows]
+        values, steps = self.analyte.values[rows], self.analyte.steps_at(rows)
 
         def written(limit: float) -> str:
             if not math.isfinite(limit):
@@ -210,10 +209,6 @@ class _Task:
             return number(limit, digits) if decimals > most else f"{limit:.{max(decimals, 0)}f}"
 
         return written(fit.lower), written(fit.upper)
-
-    @cached_property
-    def _steps(self) -> NDArray[np.float64]:
-        return self.analyte.steps
 
     def _age_curves(self, blocks: Blocks, fitted: list[Block]) -> dict[str, AgeCurve | str]:
         """A curve for each level, and for each sex if the sexes are apart at any age."""
@@ -236,7 +231,7 @@ class _Task:
                     sample.ages[members].astype(float),
                     censoring=self.analyte.censoring[rows],
                     detection_limit=self.detection_limit,
-                    steps=self._steps[rows],
+                    steps=self.analyte.steps_at(rows),
                 )
             except InputError as error:
                 curves[blocks.name(whole)] = str(error)

@@ -105,8 +105,9 @@ def _test_named(export: Export, name: str) -> Analyte | None:
     with suppress(InputError):
         return export[name]
     if export.options.get("tests") and name not in (*export.columns, *export.columns.values()):
+        options: dict[str, Any] = export.options | {"tests": []}
         with suppress(InputError):  # it may be in the file, though not among those to be fitted
-            return read_export(export.path, **export.options | {"tests": []})[name]
+            return read_export(export.path, **options)[name]
     return None
 
 

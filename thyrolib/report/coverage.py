@@ -106,7 +106,7 @@ def confirmed(interval: IntervalFit, own: IntervalFit | None, suspected: Misfit)
 
 def far_from_nominal(below: ArrayLike, above: ArrayLike) -> NDArray[np.bool_]:
     """Whether either share of the healthy is too far from 2.5%."""
-    return _faults(below, above).any(axis=0)
+    return np.asarray(_faults(below, above).any(axis=0))
 
 
 def _faults(below: ArrayLike, above: ArrayLike) -> NDArray[np.bool_]:

@@ -55,7 +55,8 @@ def judge_drift(blocks: Blocks, fitted: list[Block], period: range) -> Drift:
     months = period[first : first + size]
     if size < 2 or not fitted:
         reason = "The results are not dated" if not size else "The results are from one month"
-        return Drift(_table(months, *np.empty((3, 0))), f"{reason}, so drift was not checked.")
+        note = f"{reason}, so drift was not checked." if fitted else ""
+        return Drift(_table(months, *np.empty((3, 0))), note)
     spans = [range(at, at + 1) for at in range(size)]
     spans += [span for at in range(1, size) for span in (range(at), range(at, size))]
     spans += [range(at, at + _SEASON) for at in range(1, size - _SEASON)]

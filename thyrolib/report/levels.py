@@ -66,9 +66,9 @@ def factors_of(export: Export, by: tuple[str, ...]) -> tuple[set[str], list[Fact
 def _sex_or_age(export: Export, name: str) -> str:
     for role in ("sex", "age"):
         if name.casefold() in (role, export.columns.get(role, role).casefold()):
-            if role not in export.people:
+            if role not in export.people or export.people[role].isna().all():
                 raise InputError(
-                    f"{_CALLED} names {name!r}, but no column of {role} was found. Name it with "
+                    f"{_CALLED} names {name!r}, but no row's {role} is known. Name its column with "
                     "columns (--column)."
                 )
             return role
@@ -89,6 +89,8 @@ def _period(export: Export, name: str) -> Factor:
         return _of_texts(export, years.array.rename_categories(str), "year", heading)  # type: ignore[attr-defined]
     if pd.isna(day := pd.to_datetime(name, format="ISO8601", errors="coerce")):
         raise InputError(f"{_CALLED} must be a date such as 2024-03-31, got {name!r}.")
+    if not dates.min() < day <= dates.max():
+        raise InputError(f"{_CALLED} names {name!r}, but all the samples lie on one side of it.")
     codes = np.where(dates.isna(), -1, dates >= day).astype(np.int8)
     return Factor((f"before {name}", f"from {name}"), codes, "No date", heading)
 

@@ -99,7 +99,7 @@ class Splitter:
     def leaves(self) -> list[Block]:
         """The groups that get an interval or, if they cannot be fitted, are left out by name."""
         found = [leaf for root in self._roots() for leaf in self._merged(self._split(root))]
-        found = [leaf for leaf in found if self.blocks.size(leaf)]
+        found = [leaf for leaf in found if self.blocks.size(leaf)] or found
         return sorted(
             found, key=lambda b: (b.level or 0, -1 if b.sex is None else b.sex, b.bands.start)
         )
@@ -183,7 +183,7 @@ class Splitter:
         evidence = dict(zip(parts, found.evidence, strict=True))
         # A whole sex comes first, since laboratories list ages within a sex.
         suspects = sorted(
-            np.flatnonzero(found.misfits()),
+            np.flatnonzero(found.misfits()).tolist(),
             key=lambda at: (parts[at].bands != block.bands, -found.evidence[at]),
         )
         for at in suspects[:_MOST_CONFIRMATIONS]:
