@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 from thyrolib import InputError
+from thyrolib.notebook.mistakes import in_settings_terms
+
+CHAPTER = "notebooks/intervals/11_own_data.ipynb"
 
 
 def test_the_chapter_runs_on_a_wide_workbook_with_other_names_and_units(run_chapter, tmp_path):
@@ -16,7 +19,7 @@ def test_the_chapter_runs_on_a_wide_workbook_with_other_names_and_units(run_chap
     )
     frame.to_excel(tmp_path / "svar.xlsx", index=False)
     variables = run_chapter(
-        "notebooks/intervals/11_own_data.ipynb",
+        CHAPTER,
         f"""
 PATH = {str(tmp_path / "svar.xlsx")!r}
 OUT = {str(tmp_path / "out")!r}
@@ -30,9 +33,6 @@ IN_USE = {{}}
     row = pd.read_csv(tmp_path / "out" / "intervals.csv").iloc[0]
     assert (row["n"], row["unit"]) == (1500, "pmol/L")
     assert [row["lower"], row["upper"]] == pytest.approx([12.21, 19.54], rel=0.03)
-
-
-CHAPTER = "notebooks/intervals/11_own_data.ipynb"
 
 
 def sodium(path, mean):
@@ -54,10 +54,22 @@ def test_only_the_path_is_needed_and_a_second_run_updates_the_files(
     assert "out" in variables["places"] and "~" not in variables["places"]
 
 
-@pytest.mark.parametrize("setting", ["READING", "SETTINGS"])
-def test_a_misspelt_option_names_its_setting(run_chapter, setting):
-    with pytest.raises(InputError, match=f"{setting} cannot hold 'sinse'"):
-        run_chapter(CHAPTER, f"{setting} = {{'sinse': 1}}")
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("READING", {"shet": 1}),
+        ("SETTINGS", {"since": "2024-01-01"}),
+        ("IN_USE", {"TSH": "0.4-4"}),
+        ("EXCLUDE", ["ward=ICU"]),
+        ("ONLY", "ward"),
+        ("BY", ["trimester"]),
+    ],
+)
+def test_a_mistake_names_its_setting(run_chapter, tmp_path, name, value):
+    sodium(tmp_path / "a.csv", 140)
+    with pytest.raises((InputError, TypeError)) as stop:
+        run_chapter(CHAPTER, f"PATH, {name} = {str(tmp_path / 'a.csv')!r}, {value!r}")
+    assert name in in_settings_terms(str(stop.value), {name: value})
 
 
 def test_the_pregnancy_chapter_runs_on_a_user_s_file(run_chapter, tmp_path):

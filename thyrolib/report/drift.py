@@ -23,8 +23,8 @@ LARGEST_SHIFT = 0.25  # healthy SDs
 _SEASON = 3
 _LARGEST_ERROR = 0.3  # healthy SDs; a month known no better than this is not checked
 _ADVICE = (
-    "Check for a change of assay or calibration. Then fit one stable period (since, until), or "
-    "compare two (by, with the date)."
+    "Check for a change of assay or calibration. Then fit one stable period (--since, --until), "
+    "or compare two (--by, with the date)."
 )
 
 

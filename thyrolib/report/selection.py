@@ -99,7 +99,9 @@ def select(export: Export, settings: Settings) -> Selection:
     """Apply the settings, or refuse those that this export gives no means to apply."""
     people = export.people
     if (settings.since or settings.until) and "date" not in people:
-        raise InputError("since and until need a column of dates. Name it with columns (--column).")
+        raise InputError(
+            "since (--since) and until (--until) need dates. Name them with columns (--column)."
+        )
     chosen_ages = settings.min_age not in (0, Settings.min_age) or settings.max_age is not None
     if "age" not in people and (
         chosen_ages or settings.age_curve or tuple(settings.age_bands) != ages.AGE_BANDS
