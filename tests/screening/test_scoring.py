@@ -112,7 +112,7 @@ def test_a_long_export_gives_a_risk_for_each_patients_day(screener, tmp_path):
     rows.assign(unit=rows["test"].map(units)).to_csv(tmp_path / "long.csv", index=False)
     scored = screening.score_export(screener, tmp_path / "long.csv").patients
     assert scored["risk"].tolist() == pytest.approx(screener.predict(clean)["risk"].tolist())
-    assert scored["date"][0] == "2024-06-01"
+    assert pd.to_datetime(scored["date"]).tolist() == days.tolist()
 
 
 def test_rows_that_cannot_be_scored_are_kept_with_the_reason(screener, save):
