@@ -9,7 +9,7 @@ _AMOUNTS = dict.fromkeys(["iu", "ui", "ie", "unit", "units"], "u") | {"gm": "g"}
 _CONCENTRATION = r"([kmunpf]?)(gm?|mol|iu|ui|ie|u|units?|eq|kat)/([kdcmu]?)(l|g|mol|24h|h|d)"
 _MULTIPLES = {"": 0, "cells": 0, "1000": 3, "k": 3, "th": 3, "thou": 3, "thous": 3, "tsd": 3}
 _MULTIPLES |= {"万": 4, "m": 6, "mil": 6, "mill": 6, "mio": 6, "giga": 9, "gpt": 9, "tpt": 12}
-_POWER = r"(?:10(?:\^|\*+|e|~|)|e)([2-9]|1[02])(?:cells)?"
+_POWER = r"(?:10(?:\^|\*+|e|~|)|e)\(?([2-9]|1[02])\)?(?:cells)?"
 _COUNT = rf"[x×*]?(?:{_POWER}|({'|'.join(_MULTIPLES)}))/([munp]?)l"
 # Capitals tell these from grams only where the test's other unit is a count.
 _CAPITAL_COUNTS = {"G/L": "10^9/L", "G/l": "10^9/L", "T/L": "10^12/L", "T/l": "10^12/L"}
@@ -37,7 +37,7 @@ def unit_key(unit: str) -> str:
 def _metric(unit: str) -> tuple[int | None, str]:
     """A concentration as a power of ten and a base such as "g/l"; otherwise None and the text."""
     plain = unicodedata.normalize("NFKC", unit).casefold()
-    plain = re.sub(r"μ|micro|mc(?=[glu]|mol|iu)", "u", re.sub(r"[\s.\[\]()]", "", plain))
+    plain = re.sub(r"μ|micro|mc(?=[glu]|mol|iu)", "u", re.sub(r"[\s.\[\]]", "", plain))
     plain = re.sub(r"/(mm\^?3|cumm|cmm)$", "/ul", plain)
     if count := re.fullmatch(_COUNT, plain):
         return int(count[1] or _MULTIPLES[count[2]]) - _PREFIXES[count[3]], "/l"

@@ -234,3 +234,8 @@ def test_rows_of_any_length_keep_their_order_across_blocks(save, monkeypatch):
 def test_an_open_quote_that_a_later_one_closes_is_refused(save):
     with pytest.raises(InputError, match="quotation mark"):
         read_table(save(CLEAN.replace(",A", ',"A').replace(",C", ',"C"')))
+
+
+@pytest.mark.parametrize("second", ["AST (U/L)", "AST [U/L]"])
+def test_two_columns_with_units_are_not_one_with_decimal_commas(save, second):
+    assert read_table(save(f"ALT (U/L),{second}\n16,19\n14,18\n")).columns == ["ALT (U/L)", second]

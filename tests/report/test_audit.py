@@ -76,7 +76,7 @@ def test_corrections_that_lost_to_the_results_that_they_replace(cautions):
 
 @pytest.mark.parametrize("distance", [2, 3, 5])
 def test_sick_wards_flags_and_copies_raise_no_alarm(cautions, distance):
-    ill = DRAW < np.where(AGES > 70, 0.45, 0.05)
+    ill = np.where(AGES > 70, 0.45, 0.05) > DRAW
     values = results(Z + ill * distance)
     idle = {
         "osasto": np.where(AGES > 70, "teho", "muu"),
@@ -121,7 +121,7 @@ def test_results_lost_from_one_end(cautions, lost, text, named):
 
 @pytest.mark.parametrize(("share", "text"), [(0.1, "hyytynyt"), (0.3, "Haemolysed"), (0.6, "")])
 def test_results_lost_at_random_raise_no_alarm(cautions, share, text):
-    assert cautions(np.where(DRAW < share, text, results(Z).astype(str))) == []
+    assert cautions(np.where(share > DRAW, text, results(Z).astype(str))) == []
 
 
 def test_limits_in_a_column_of_remarks(cautions):

@@ -29,7 +29,7 @@ from thyrolib.reading.files.header import (
 )
 from thyrolib.reading.files.parser import as_rows, parse, split_rows
 from thyrolib.reading.files.text import TextFile
-from thyrolib.units import is_unit
+from thyrolib.units import is_unit, split_unit
 
 _BATCHES_AHEAD = 4
 
@@ -84,7 +84,7 @@ def _layout(lines: list[str], source: str) -> _Layout:
             width = max(sorted(widths)[len(widths) // 2], len(header.names))
             fits = len(header.names) > 1 and min(len(header.names), max(widths)) > 1
             # "TSH, mIU/L" above "1,25" is one column.
-            fits = fits and not (len(header.names) == 2 and is_unit(header.names[1]))
+            fits = fits and not (len(header.names) == 2 and _is_bare_unit(header.names[1]))
             columns = len(header.names) if fits else -len(header.names)
             rank = (fits, width == len(header.names), header.recognised, columns)
             found.append((rank, _Layout(delimiter, header, width)))
@@ -94,6 +94,10 @@ def _layout(lines: list[str], source: str) -> _Layout:
     if not fits and re.search(r"[;\t]|,.*,|\d,", layout.header.cells[0]):
         raise no_header(source)
     return layout
+
+
+def _is_bare_unit(text: str) -> bool:
+    return is_unit(text) and not split_unit(text)[1]
 
 
 def _check_ending(last_line: str, layout: _Layout, source: str) -> None:

@@ -48,7 +48,7 @@ def lost_results(
     if (n := sum(texts.values())) >= enough:
         shown = privacy.shown(lost, patients[missing])
         example = next((text for text in texts if text in shown), "TEXT")
-        doubt = _cut_off(analyte, measured, strictly=False)
+        doubt = _cut_off(analyte, measured, beyond_chance(len(measured), errors=2.7))
         if not doubt and _limits_among(texts, fits) >= enough:
             doubt = "They seem to be limits of measurement"
         if not doubt and n >= _TOO_MANY * (n + len(measured)):
@@ -70,7 +70,8 @@ def lost_results(
             doubt = f"The column “{heading}” seems to give limits of measurement for them"
             return [_caution(len(blank), "are empty", doubt, remedy)]
     # In a wide export, most empty cells are tests that nobody ordered.
-    if doubt := _cut_off(analyte, measured, strictly=not is_long(export.columns)):
+    most = beyond_chance(len(measured)) if is_long(export.columns) else CUT
+    if doubt := _cut_off(analyte, measured, most):
         if telling := [h for h in columns if _marks(export, analyte, h, some, others)]:
             doubt += f"; the column “{telling[0]}” may say why"
         return [_caution(len(blank), "are empty", doubt, _say_what(EMPTY))]
@@ -125,12 +126,11 @@ def _say_what(text: str) -> str:
     )
 
 
-def _cut_off(analyte: Analyte, measured: Positions, *, strictly: bool) -> str:
+def _cut_off(analyte: Analyte, measured: Positions, most: float) -> str:
     """Say so if the results end abruptly on a side where none are censored."""
     rows = sampled(measured)
     values, censoring = analyte.values[rows], analyte.censoring[rows]
     scores = np.log(unrounded(values, analyte.steps_at(rows)) + 1e-300)
-    most = CUT if strictly else beyond_chance(len(rows))
     for side, end in ((BELOW, "low"), (ABOVE, "high")):
         if np.mean(censoring == side) < 0.005 and crowding(scores, side) < most:
             return f"The other results stop abruptly at the {end} end, so these may lie beyond it"

@@ -17,9 +17,9 @@ def crowding(scores: NDArray[np.float64], side: int) -> float:
     return float((near - edge) / (middle - near)) if middle > near else np.inf
 
 
-def beyond_chance(n: int) -> float:
+def beyond_chance(n: int, errors: float = 3.5) -> float:
     """The `crowding` under which so many results surely stop at an edge."""
-    return float(np.clip(_NORMAL - 3.5 * _ERROR / np.sqrt(n), CUT, CLIPPED))
+    return float(np.clip(_NORMAL - errors * _ERROR / np.sqrt(n), CUT, CLIPPED))
 
 
 def unrounded(values: NDArray[np.float64], steps: NDArray[np.float64]) -> NDArray[np.float64]:

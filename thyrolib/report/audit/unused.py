@@ -31,7 +31,7 @@ from thyrolib.report.coverage import FALSE_ALARMS, Ruler
 
 # In healthy SDs: a difference between two sets of rows, and what it must do to the pooled centre.
 _DIFFERENCE, _PULL = 0.3, 0.03
-_ON_EACH_FLANK = 0.15
+_ON_EACH_FLANK = (0.15, 0.5)  # a tilt must pass the first, and is surely enough at the second
 _FAR = 2.0
 _LARGE_SHARE = 0.15
 _MUCH_WIDER = 0.1  # the share of the healthy beyond each limit
@@ -137,7 +137,7 @@ class _Sample:
 
         (left, left_variance), (right, right_variance) = tilt(1), tilt(4)
         lesser, greater = np.sort(np.abs([left, right]), axis=0)
-        shifted = (left * right < 0) & (lesser > np.maximum(_ON_EACH_FLANK, greater / 3))
+        shifted = (left * right < 0) & (lesser > np.clip(greater / 3, *_ON_EACH_FLANK))
         shifted &= (left - right) ** 2 > 4 * (left_variance + right_variance)
         wider = (left > 2 * left_variance**0.5 + 0.2) & (right > 2 * right_variance**0.5 + 0.2)
         wider &= self._offset == 0
