@@ -20,6 +20,7 @@ from thyrolib.report.months import month_name, month_spans
 # One period's interval leaves about 4.4% of another's healthy beyond a limit at this distance.
 LARGEST_SHIFT = 0.25  # healthy SDs
 
+_FROM_DISEASE = 0.05  # healthy SDs that more disease can move a centre, as some lies within it
 _SEASON = 3
 _LARGEST_ERROR = 0.3  # healthy SDs; a month known no better than this is not checked
 _ADVICE = (
@@ -114,7 +115,7 @@ def _shifts(
         differences.append(each.shift / rest)
         weights.append(np.where((share > 0) & (share < 1), rest / each.shift_error**2, 1e-18))
     difference = np.average(differences, axis=0, weights=weights)
-    strength = np.abs(difference) * np.sqrt(np.sum(weights, axis=0))
+    strength = (np.abs(difference) - _FROM_DISEASE) * np.sqrt(np.sum(weights, axis=0))
     needed = -special.ndtri(FALSE_ALARMS / 2 / len(spans))
     n = np.sum([each.n for each in found], axis=0)
     enough = (n >= FEWEST_TO_CHECK) & (2 * n <= n[:size].sum())  # the smaller side is the surer

@@ -15,6 +15,7 @@ from thyrolib.intervals import BR_THRESHOLD, AgeCurve, IntervalFit, Verification
 from thyrolib.intervals.verification import Pair
 from thyrolib.report.differences import Difference
 from thyrolib.report.drift import Drift
+from thyrolib.report.fitting import companion_note
 from thyrolib.report.groups import Group
 from thyrolib.report.in_use import InUse
 from thyrolib.report.population import Population
@@ -91,7 +92,9 @@ class GroupResult:
         if not self.group.fit:
             return ()
         alone = Caution("methods disagree", "No other method agrees with these limits.")
-        return self.group.fit.cautions + (alone,) * (self.proposed and not self.agreeing)
+        # The other methods see one histogram, so they may rightly differ from a fit that saw more.
+        disputed = self.proposed and not self.agreeing and not companion_note(self.group.fit)
+        return self.group.fit.cautions + (alone,) * disputed
 
 
 @dataclass(frozen=True, eq=False)
