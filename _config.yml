@@ -52,3 +52,4 @@ sphinx:
     nb_execution_show_tb: true
     nb_render_markdown_format: myst
     toc_object_entries_show_parents: hide
+    use_multitoc_numbering: false  # each part counts from 1, as its files do

@@ -15,6 +15,7 @@ parts:
       - file: notebooks/intervals/09_nhanes
       - file: notebooks/intervals/10_garvan
       - file: notebooks/intervals/11_own_data
+      - file: notebooks/intervals/12_pregnancy
   - caption: "Part II: Screening"
     numbered: 1
     chapters:
@@ -36,11 +37,13 @@ parts:
       - file: notebooks/cutoff/05_published_figures
       - file: notebooks/cutoff/06_garvan
       - file: notebooks/cutoff/07_own_data
+      - file: notebooks/cutoff/08_adjusted
   - caption: Reference
     chapters:
       - file: book/running_locally
       - file: book/command
       - file: book/report
+      - file: book/screen
       - file: book/api/intervals
       - file: book/api/screening
       - file: book/api/cutoff
@@ -48,6 +51,7 @@ parts:
       - file: book/benchmarks
         sections:
           - file: book/benchmarks/intervals
+          - file: book/benchmarks/reading
           - file: book/benchmarks/report
           - file: book/benchmarks/screening
           - file: book/benchmarks/cutoff

@@ -2,6 +2,8 @@
 
 import ast
 import graphlib
+import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -80,3 +82,10 @@ def test_one_module_owns(call, owner):
         return any(call in line and ">>>" not in line for line in source.splitlines())
 
     assert [module for module, source in SOURCES.items() if calls(source)] == [owner]
+
+
+@pytest.mark.parametrize("part", [*sorted(STUDIES), "reading", "report", "datasets"])
+def test_the_api_pages_show_every_public_name_once(part):
+    pages = "".join(page.read_text("utf-8") for page in PACKAGE.parent.glob("book/api/*.md"))
+    shown = " ".join(re.findall(rf"api:: thyrolib\.{part}\n([^`]*)", pages)).split()
+    assert sorted(shown) == sorted(import_module(f"thyrolib.{part}").__all__)

@@ -30,8 +30,11 @@ def entry(module: str, name: str) -> list[str]:
     member = getattr(import_module(module), name)
     if inspect.isclass(member):
         # A result with private fields is never built by hand, so its signature says nothing.
-        is_result = any(field.startswith("_") for field in inspect.get_annotations(member))
-        return [f".. autoclass:: {name}{'()' * is_result}", "   :members:"]
+        is_result = any(field.startswith("_") for field in inspect.signature(member).parameters)
+        lines = [f".. autoclass:: {name}{'()' * is_result}", "   :members:"]
+        if all(base.__module__.startswith("thyrolib") for base in member.__bases__):
+            lines.append("   :inherited-members:")
+        return lines
     if inspect.isfunction(member):
         return [f".. autofunction:: {name}"]
     return [f".. py:data:: {name}", "", f"   ``{member!r}``"]
