@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from thyrolib import InputError, intervals
-from thyrolib.datasets import simulate_mixture
+from thyrolib.datasets import simulate_checkups, simulate_mixture
 from thyrolib.intervals.mixture import curves, families, kernel
 from thyrolib.intervals.mixture.bins import Bins
 
@@ -86,6 +86,12 @@ def test_trimmed_tails_are_not_mistaken_for_disease():
     values = np.random.default_rng(5).normal(16, 2, 100_000).round(1)
     found = intervals.estimate(values[np.abs(values - 16) < 5])
     assert [found.lower, found.upper] == pytest.approx([12.08, 19.92], abs=0.1)
+
+
+def test_what_trimming_leaves_of_the_sick_is_not_taken_for_a_heavy_tail():
+    tested = intervals.select_test_set(simulate_checkups(seed=0).records).people
+    found = intervals.estimate(intervals.remove_outliers(tested, ["tsh"])["tsh"])
+    assert [found.lower, found.upper] == pytest.approx([0.71, 4.92], rel=0.05)
 
 
 def test_censored_results_count_but_do_not_bias():

@@ -7,7 +7,7 @@ it. So among the healthy, being set aside has nothing to do with the result: all
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -154,7 +154,7 @@ def suspicion_from_table(values: Any, numbers: Floats, companions: Any) -> Suspi
 def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
     """Learn which companions are odd when this test is, and rank the rows by them."""
     rows = np.flatnonzero(~np.isnan(own))
-    sample = _evenly_chosen(rows, _MOST_ROWS_TO_LEARN_FROM)
+    sample = evenly_chosen(rows, _MOST_ROWS_TO_LEARN_FROM)
     sampled, tests_had = own[sample], np.zeros(len(sample))
     score, evidence = np.zeros(len(rows)), {}
     related, too_close = [], []
@@ -172,7 +172,7 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
                 score += link.weights @ link.signs(*pair)
     levels = np.zeros(len(own), np.int64)
     if evidence:
-        cuts = np.quantile(_evenly_chosen(score, _MOST_ROWS_TO_LEARN_FROM), 1 - _SET_ASIDE)
+        cuts = np.quantile(evenly_chosen(score, _MOST_ROWS_TO_LEARN_FROM), 1 - _SET_ASIDE)
         levels[rows] = np.searchsorted(np.maximum(cuts, 0), score)
     reach = float(np.sum(tests_had / (tests_had + _TESTS_FOR_HALF_THE_REACH)) / max(len(sample), 1))
     ranked = sorted(evidence, key=evidence.__getitem__, reverse=True)
@@ -180,25 +180,42 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
     return Suspicion(levels, reach, helped, tuple(related), tuple(too_close))
 
 
+class Scale(NamedTuple):
+    """A centre and an SD from the quartiles, on the log scale if that is the more symmetric."""
+
+    logged: Any
+    centre: Any
+    sd: Any
+
+    @classmethod
+    def of(cls, values: Floats, counts: Counts | None = None) -> Self:
+        """The scale of these results. If they do not vary, all its scores are NaN."""
+        if counts is None:
+            distinct, totals = np.unique(values[~np.isnan(values)], return_counts=True)
+        else:
+            rows = np.flatnonzero(~np.isnan(values) & (counts > 0))
+            distinct, members = np.unique(values[rows], return_inverse=True)
+            totals = np.bincount(members, counts[rows])
+        if len(distinct) < 2:
+            return cls(False, np.nan, np.nan)
+        middles = (np.cumsum(totals) - totals / 2) / totals.sum()
+        first, median, third = np.interp([0.25, 0.5, 0.75], middles, distinct)
+        # Where both scales are about as symmetric, the logarithm suits more tests.
+        lean = (third - first) / 50
+        logged = first > 0 and median < (np.sqrt(first * third) + (first + third) / 2) / 2 + lean
+        if logged:
+            first, median, third = np.log([first, median, third])
+        return cls(logged, median, (third - first) / 1.349)
+
+    def scores(self, values: Floats) -> Floats:
+        """Rough z-scores, within ±8. The fields may be arrays, row for row with ``values``."""
+        scaled = np.where(self.logged, np.log(np.maximum(values, 1e-300)), values)
+        return np.clip((scaled - self.centre) / self.sd, -8, 8)
+
+
 def robust_scores(values: Floats, counts: Counts | None = None) -> Floats:
-    """Rough z-scores from the quartiles, on the log scale if that is the more symmetric."""
-    if counts is None:
-        distinct, totals = np.unique(values[~np.isnan(values)], return_counts=True)
-    else:
-        rows = np.flatnonzero(~np.isnan(values) & (counts > 0))
-        distinct, members = np.unique(values[rows], return_inverse=True)
-        totals = np.bincount(members, counts[rows])
-    if len(distinct) < 2:
-        return np.full(len(values), np.nan)
-    middles = (np.cumsum(totals) - totals / 2) / totals.sum()
-    first, median, third = np.interp([0.25, 0.5, 0.75], middles, distinct)
-    if (
-        first > 0
-        and median < (np.sqrt(first * third) + (first + third) / 2) / 2 + (third - first) / 50
-    ):
-        values = np.log(np.maximum(values, first / 100))
-        first, median, third = np.log([first, median, third])
-    return np.clip((values - median) * (1.349 / (third - first)), -8, 8)
+    """The values' z-scores on their own `Scale`."""
+    return Scale.of(values, counts).scores(values)
 
 
 def _link(own: Floats, other: Floats) -> tuple[_Link | None, float, float]:
@@ -257,7 +274,7 @@ def _oddness(z_scores: Floats) -> Floats:
     return np.minimum(np.maximum(z_scores - _ODD_FROM, 0), _ODD_RANGE)
 
 
-def _evenly_chosen(entries: np.ndarray, most: int) -> np.ndarray:
+def evenly_chosen(entries: np.ndarray, most: int) -> np.ndarray:
     """At most so many entries, by golden-ratio strides, which follow no cycle in the rows."""
     if len(entries) <= most:
         return entries

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -12,16 +11,17 @@ from numpy.typing import NDArray
 from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals import IntervalFit
-from thyrolib.intervals.companions import Suspicion, robust_scores, suspicion
+from thyrolib.intervals.companions import Scale, Suspicion, evenly_chosen, suspicion
 from thyrolib.intervals.core.frequency import Counts, Floats
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.estimation import estimate_rows
 from thyrolib.reading import Analyte, Export
+from thyrolib.reading.export.layout import is_long
 
 _MOST_DISTINCT_VALUES = 50_000
 # Results are scored against those of the same sex and age, where there are enough of them.
 _AGE_BANDS = (1, 6, 12, 18, 45, 65)
-_FEWEST_PEERS = 300
+_FEWEST_PEERS, _MOST_ROWS_FOR_SCALES = 300, 200_000
 # Reflex testing: an odd result of another test makes this one so many times likelier, and such
 # orders make up this share of its results.
 _ODD_Z = 2.0
@@ -55,18 +55,39 @@ class RowFitter:
         return estimate_rows(counted, method or self.method, suspicion=self.suspicion)
 
 
-class _Scores(NamedTuple):
-    """A test's z-scores: by row, and the first of each visit at which it was measured."""
+@dataclass(frozen=True, eq=False)
+class _Scores:
+    """A test's z-scores among people of the same sex and age, worked out when they are asked for.
 
-    by_row: NDArray[np.float32]
-    visits: Counts
-    by_visit: NDArray[np.float32]
+    ``visits`` are those with a result, and ``firsts`` the position of each one's first. Both are
+    None in a wide export, where a visit is a position.
+    """
 
-    def at(self, visits: Counts, rows: Counts) -> Floats:
+    values: Floats
+    peers: NDArray[np.int8]
+    scales: Floats
+    visits: NDArray[np.int32] | None
+    firsts: NDArray[np.int32] | None
+
+    def of(self, positions: Counts) -> Floats:
+        """The z-scores at these positions in the analyte's arrays."""
+        scale = Scale(*(field[self.peers[positions]] for field in self.scales))
+        return scale.scores(self.values[positions])
+
+    def at(self, visits: Counts, rows: Counts | slice = slice(None)) -> Floats:
         """The z-scores at ``visits[rows]``; NaN where there is none."""
         asked = visits[rows]
+        if self.visits is None or self.firsts is None:
+            return self.of(asked)
         found = np.minimum(np.searchsorted(self.visits, asked), len(self.visits) - 1)
-        return np.where(self.visits[found] == asked, self.by_visit[found], np.nan).astype(float)
+        return np.where(self.visits[found] == asked, self.of(self.firsts[found]), np.nan)
+
+    @cached_property
+    def sample(self) -> tuple[Counts, Floats, int]:
+        """Some of the visits with a result, their z-scores, and how many there are in all."""
+        every = np.flatnonzero(~np.isnan(self.values)) if self.visits is None else self.visits
+        visits = evenly_chosen(every, _MOST_VISITS_FOR_REFLEX)
+        return visits, self.at(visits), len(every)
 
 
 class Panel:
@@ -78,15 +99,18 @@ class Panel:
         if len(usable) < 2:
             return
         try:
-            self._visits = export.visits
+            self._visits = export.visits if is_long(export.columns) else None
         except InputError:  # nothing tells which results belong together
             return
-        peers = _peer_groups(export.people)
+        everyone = _peer_groups(export.people)
         for analyte in usable:
-            z = _scores_among_peers(analyte.values, peers[analyte.rows])
-            if (scored := ~np.isnan(z)).any():
-                visits, first = np.unique(self._visits[analyte.rows][scored], return_index=True)
-                self._scores[analyte.name] = _Scores(z, visits, z[scored][first])
+            peers, visits, firsts = everyone[analyte.rows], None, None
+            if self._visits is not None:
+                measured = np.flatnonzero(~np.isnan(analyte.values)).astype(np.int32)
+                visits, first = np.unique(self._visits[analyte.rows][measured], return_index=True)
+                firsts = measured[first]
+            scales = _scales_among_peers(analyte.values, peers)
+            self._scores[analyte.name] = _Scores(analyte.values, peers, scales, visits, firsts)
 
     def fitter(
         self,
@@ -98,15 +122,16 @@ class Panel:
     ) -> RowFitter:
         """The fitter of a test's ``kept`` rows."""
         values, sides = _finely_rounded(analyte.values[kept]), analyte.censoring[kept]
-        steps = np.nan_to_num(analyte.steps[kept])
+        steps = np.nan_to_num(analyte.steps_at(kept))
         suspected, levels = None, np.zeros(len(values), np.int64)
         cautions: tuple[Caution, ...] = ()
         if analyte.name in self._scores and kept.any():
             own = self._scores[analyte.name]
             others = {name: s for name, s in self._scores.items() if name != analyte.name}
-            visits = self._visits[analyte.rows][kept]
+            rows = np.flatnonzero(kept)
+            visits = rows if self._visits is None else self._visits[analyte.rows][rows]
             lookups = {name: partial(scores.at, visits) for name, scores in others.items()}
-            suspected = suspicion(own.by_row[kept].astype(float), lookups)
+            suspected = suspicion(own.of(rows), lookups)
             levels = suspected.levels
             cautions = tuple(_reflex_cautions(analyte.name, own, others))[:1]
 
@@ -152,28 +177,29 @@ def _peer_groups(people: pd.DataFrame) -> NDArray[np.int8]:
     return groups
 
 
-def _scores_among_peers(values: Floats, groups: NDArray[np.int8]) -> NDArray[np.float32]:
-    z = robust_scores(values).astype(np.float32)
-    for group in np.flatnonzero(np.bincount(groups, ~np.isnan(values)) >= _FEWEST_PEERS):
-        rows = np.flatnonzero(groups == group)
-        own = robust_scores(values[rows])
-        z[rows] = np.where(np.isnan(own), z[rows], own)
-    return z
+def _scales_among_peers(values: Floats, groups: NDArray[np.int8]) -> Floats:
+    """The fields of `Scale` (rows) for each peer group (columns)."""
+    rows = evenly_chosen(np.flatnonzero(~np.isnan(values)), _MOST_ROWS_FOR_SCALES)
+    values, groups = values[rows], groups[rows]
+    scales = np.tile(np.array(Scale.of(values), float), (3 * len(_AGE_BANDS) + 3, 1))
+    for group in np.flatnonzero(np.bincount(groups) >= _FEWEST_PEERS):
+        if (own := Scale.of(values[groups == group])).sd > 0:
+            scales[group] = own
+    return scales.T
 
 
 def _reflex_cautions(name: str, own: _Scores, others: dict[str, _Scores]) -> Iterator[Caution]:
     """A caution for each test whose odd results led to many of this one's, the largest first."""
     found = []
     for trigger, scores in others.items():
-        stride = len(scores.visits) // _MOST_VISITS_FOR_REFLEX + 1
-        rows = np.arange(0, len(scores.visits), stride)
-        z, ordered = scores.by_visit[rows], ~np.isnan(own.at(scores.visits, rows))
+        visits, z, n = scores.sample
+        ordered, stride = ~np.isnan(own.at(visits)), n / len(visits)
         usual = np.abs(z) < _ODD_Z / 2
         base = ordered[usual].sum() / max(usual.sum(), 1)
         sides = [side for side in (z < -_ODD_Z, z > _ODD_Z) if side.any()]
         sides = [side for side in sides if ordered[side].mean() > _REFLEX_RATIO * base]
         extra = sum(ordered[side].sum() - base * side.sum() for side in sides)
-        if extra >= _FEWEST_REFLEX_ORDERS and stride * extra > _REFLEX_SHARE * len(own.visits):
+        if extra >= _FEWEST_REFLEX_ORDERS and stride * extra > _REFLEX_SHARE * own.sample[2]:
             found.append((extra * stride, trigger, ordered[np.any(sides, axis=0)].mean(), base))
     for _, trigger, rate, base in sorted(found, reverse=True):
         yield Caution(

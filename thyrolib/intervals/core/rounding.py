@@ -228,16 +228,23 @@ def _cut_where_precision_changes(results: _Intervals) -> _Intervals:
 
 
 def _grid(results: _Intervals) -> Floats:
-    """The centres of the finest intervals that hold a fair share of the results around them."""
+    """The centres of intervals that do not overlap, taken width by width.
+
+    First come the widths that hold a fair share of the results around them, the finest first.
+    """
     centres, widths, counts = results
-    around = np.diff(_evenly_below(results, centres + widths * np.array([[-0.5], [0.5]])), axis=0)
-    kept = counts >= _LEAST_SHARE_OF_A_GRID * around[0]
-    fair = _Intervals(*(column[kept] for column in results)) if kept.sum() > 1 else results
-    overlaps, wider = _overlapping(fair), np.diff(fair.widths) / fair.widths[1:]
-    yields = np.append(overlaps & (wider < -0.01), False) | np.append(
-        False, overlaps & (wider > 0.01)
-    )
-    return fair.centres[~yields]
+    ends = _evenly_below(results, centres + widths * np.array([[-0.5], [0.5]]))
+    kinds = np.unique(np.rint(20 * np.log(widths)), return_inverse=True)[1]
+    shares = np.bincount(kinds, counts) / np.bincount(kinds, ends[1] - ends[0])
+    taken = np.zeros(len(centres), bool)
+    for kind in np.argsort(-np.minimum(shares, _LEAST_SHARE_OF_A_GRID), kind="stable"):
+        rows, others = np.flatnonzero(kinds == kind), np.flatnonzero(taken)
+        if len(others):
+            near = others[np.clip(np.searchsorted(others, rows) - [[1], [0]], 0, len(others) - 1)]
+            apart = np.abs(centres[near] - centres[rows]) > 0.49 * (widths[near] + widths[rows])
+            rows = rows[apart.all(axis=0)]
+        taken[rows] = True
+    return centres[taken]
 
 
 def _shared_among(results: _Intervals, edges: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Fitting the mixture to a frequency table."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from thyrolib.intervals.core.frequency import FrequencyTable
@@ -12,6 +14,7 @@ from thyrolib.intervals.mixture.search import Candidates, search
 
 _TOLERATED_DISPERSION = 1.2  # deviance per bin
 _NEAR_SDS = 5
+_ABRUPT_END, _TRIMMED_HEAVY_ODDS = 0.55, 0.05
 
 
 def fit(table: FrequencyTable) -> MixtureModel:
@@ -51,6 +54,8 @@ def posterior_under(priors: Priors, table: FrequencyTable) -> tuple[Posterior, B
         return found.deviance.min() / len(bins.shares)
 
     bins = make_bins(table)
+    if _is_trimmed(table):
+        priors = replace(priors, heavy_odds=_TRIMMED_HEAVY_ODDS)
     designs = all_designs(priors, bins.spread)
     size = 1 / (1 / (priors.worth * table.n) + 1 / priors.most_results)
     found = search(designs, bins.histogram(size))
@@ -63,6 +68,17 @@ def posterior_under(priors: Priors, table: FrequencyTable) -> tuple[Posterior, B
         size /= dispersion()
         found = search(designs, bins.histogram(size))
     return _posterior(designs, found, bins.unit), bins, size
+
+
+def _is_trimmed(table: FrequencyTable) -> bool:
+    """Whether the highest results end abruptly, as they do once outliers have been removed.
+
+    What is left of the sick then looks just like a heavy healthy tail, which must not be favoured.
+    """
+    # In a tail that runs its course, the last tenth reaches about as far as the nine before it.
+    last = max(0.001, 10 / table.n)
+    first, second, end = table.quantile([max(1 - 10 * last, 0.5), 1 - last, 1])
+    return not table.n_above and bool(end - second < _ABRUPT_END * (second - first))
 
 
 def _posterior(designs: Designs, found: Candidates, unit: float) -> Posterior:

@@ -14,6 +14,7 @@ _HEIGHTS = np.linspace(0.5, 0.95, 10)
 _HALF_WIDTHS = np.sqrt(-2 * np.log(_HEIGHTS))  # of a standard Gaussian at those heights
 _QUARTER_STARTS = np.linspace(0.01, 0.74, 40)
 _CENTRAL_QUARTER = 0.64  # the width of a standard Gaussian's
+_NARROWEST_PEAK = 0.25  # of the SD of all results; a narrower one is a pile, such as of zeros
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def _bandwidth(table: FrequencyTable, scale: BoxCoxNormal) -> float:
     """Enough to smooth out noise and rounding. The densest quarter sets the peak's own scale."""
     low, high = scale.z_score(measured_quantile(table, [_QUARTER_STARTS, _QUARTER_STARTS + 0.25]))
     step = float(scale.z_score(scale.median + table.step))
-    return max(np.min(high - low) / _CENTRAL_QUARTER * table.n**-0.17, step / 2)
+    sd = max(np.min(high - low) / _CENTRAL_QUARTER, _NARROWEST_PEAK)
+    return max(sd * table.n**-0.17, step / 2)
 
 
 def _reach(side: Floats) -> Floats:
