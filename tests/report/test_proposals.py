@@ -244,7 +244,9 @@ def test_the_age_curve_follows_the_truth_in_a_table_and_a_figure(analyse):
 def test_limits_are_also_given_with_the_decimals_of_the_results_near_them(analyse):
     values = np.random.default_rng(0).lognormal(0.4, 0.55, 3000)
     frame = pd.DataFrame({"TSH": [f"{v:.2f}" if v < 1 else f"{v:.1f}" for v in values]})
-    row = proposals(analyse(frame)).iloc[0]
+    table = proposals(analyse(frame.assign(**{"ALP (U/L)": (40 * values).round()})))
+    assert table["upper_reported"].iloc[1] == f"{table['upper'].iloc[1]:.0f}"
+    row = table.iloc[0]
     reported = row["lower_reported"], row["upper_reported"]
     assert reported == (f"{row['lower']:.2f}", f"{row['upper']:.1f}")
 

@@ -197,6 +197,8 @@ class _Task:
         """Laboratories often give small results more decimals, so each limit has its own."""
         rows = rows[self.analyte.censoring[rows] == 0]
         values, steps = self.analyte.values[rows], self.analyte.steps_at(rows)
+        # Some programs write the whole number 64 as 64.0.
+        needed = next((d for d in range(9) if np.mean(values.round(d) == values) > 0.99), math.inf)
 
         def written(limit: float) -> str:
             if not math.isfinite(limit):
@@ -204,7 +206,7 @@ class _Task:
             near = np.argsort(np.abs(values - limit), kind="stable")[: len(rows) // 8 + 1]
             # A file that drops final zeros writes some results with fewer decimals.
             step = np.quantile(np.nan_to_num(steps[near]), 0.25, method="lower")
-            decimals = math.ceil(-math.log10(step) - 0.2) if step else math.inf
+            decimals = min(math.ceil(-math.log10(step) - 0.2) if step else math.inf, needed)
             most = len(number(limit, digits + 1).partition(".")[2])
             return number(limit, digits) if decimals > most else f"{limit:.{max(decimals, 0)}f}"
 
