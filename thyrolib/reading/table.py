@@ -28,6 +28,7 @@ from thyrolib.spelling import examples
 from thyrolib.units import is_standard_unit, is_unit, split_unit, unit_key
 
 _MOST_UNUSABLE_AGES = 0.2
+_MOST_DATES_KEPT_AS_TEXT = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,15 +223,15 @@ class Table:
         )
 
     def hold_as_dates(self, column: str) -> Times:
-        """As `dates`, and keep those in place of the texts, which take four times the memory.
+        """As `dates`. Millions of them replace their texts, which take four times the memory.
 
         :meta private:
         """
         times = self.dates(column)
-        self.contents.columns[self.column(column)] = cells.in_chunks(
-            pa.array(times, from_pandas=True)
-        )
-        pa.default_memory_pool().release_unused()
+        if len(self) > _MOST_DATES_KEPT_AS_TEXT:
+            held = cells.in_chunks(pa.array(times, from_pandas=True))
+            self.contents.columns[self.column(column)] = held
+            pa.default_memory_pool().release_unused()
         return times
 
     def ages(self, column: str, *, unit_column: str | None = None) -> Ages:
