@@ -82,7 +82,7 @@ CASES = [
 ]
 
 
-def main(seed=1):
+def main(seed=2):
     lines = [
         f"| Simulated export | {' | '.join(f'{n:,} rows' for n in SIZES)} |",
         "|---|" + "--:|" * len(SIZES),
