@@ -95,6 +95,8 @@ def test_sexes_that_differ_are_partitioned(analyse):
     table = report.intervals_table(findings).set_index("group")
     assert table["proposed"].to_dict() == {"all": "no", "female": "yes", "male": "yes"}
     assert table.loc["male", "upper"] == pytest.approx(18.98 * np.exp(0.12), rel=0.02)
+    pooled = findings.analytes["FT4"].results[0]
+    assert len(report.methods_table(pooled)) == 5 and pooled.agreeing >= 2
     assert findings.analytes["FT4"].partitions[0].sd_ratio == pytest.approx(0.5**0.5, abs=0.08)
 
 

@@ -1,8 +1,9 @@
 """From an export to every finding of its report."""
 
 import math
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ from thyrolib.report.drift import judge_drift
 from thyrolib.report.fitting import Panel
 from thyrolib.report.groups import EVERYONE, Block, Blocks, Group
 from thyrolib.report.in_use import InUse, intervals_in_use, named_test
+from thyrolib.report.others import OtherFits
 from thyrolib.report.population import Sample, draw_sample
 from thyrolib.report.remarks import cause_of
 from thyrolib.report.results import AnalyteResult, GroupResult, Report
@@ -154,12 +156,19 @@ class _Task:
                 group = replace(group, problem=Caution(cause_of(group.problem), problem))
             return GroupResult(group, False, 3, {}, left_out=decided)
         rows = blocks.sample.rows[blocks.members(block)]
-        others: dict[str, IntervalFit | None] = {}
-        for method in reversed(intervals.INDIRECT_METHODS):
-            if method != fit.method:
-                others[method] = None
-                with suppress(InputError):
-                    others[method] = blocks.fitter.fit(rows, method)
+        population = blocks.sample.population
+        others: Mapping[str, IntervalFit | None]
+        if decided:
+            others = dict(OtherFits(partial(blocks.fitter.fit, rows), besides=fit.method))
+        else:  # no output shows them, so they wait; and a report may keep counts, but no rows
+            from_counts = partial(
+                intervals.estimate,
+                population.values,
+                counts=group.counts,
+                censoring=population.censoring,
+                detection_limit=self.detection_limit,
+            )
+            others = OtherFits(from_counts, besides=fit.method)
         # A narrow interval, such as sodium's, needs a fourth digit.
         pooled = blocks.fit(blocks.everyone) or fit
         digits = 4 if pooled.upper - pooled.lower < pooled.upper / 8 else 3
@@ -169,7 +178,6 @@ class _Task:
             return result
 
         def shares(limits: Pair) -> Pair:
-            population = blocks.sample.population
             below, above = (
                 float(group.counts[beyond].sum() / group.n)
                 for beyond in flagged(population.values, population.censoring, limits)

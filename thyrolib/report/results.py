@@ -1,6 +1,7 @@
 """The findings on an export. They hold no ids or rows."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,7 +53,7 @@ class GroupResult:
     group: Group
     proposed: bool
     digits: int
-    others: dict[str, IntervalFit | None]
+    others: Mapping[str, IntervalFit | None]
     verification: Verification | None = None
     flagged_in_use: Pair = (math.nan, math.nan)
     flagged_new: Pair = (math.nan, math.nan)

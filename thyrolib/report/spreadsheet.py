@@ -62,7 +62,8 @@ def _row(analyte: AnalyteResult, result: GroupResult) -> dict[str, object]:
         row.update(zip(_CIS.split(), group.ci.lower + group.ci.upper, strict=True))
         row["interval"] = " to ".join(fit.limit_texts(digits=result.digits))
         row["lower_reported"], row["upper_reported"] = result.reported
-        row.update(healthy_share=fit.healthy_share, methods_agreeing=result.agreeing)
+        row["healthy_share"] = fit.healthy_share
+        row["methods_agreeing"] = result.agreeing if result.proposed else None
         row["notes"] = " ".join(notes_on(analyte, [result]))
     if checked := result.verification:
         row["in_use_lower"], row["in_use_upper"] = checked.in_use

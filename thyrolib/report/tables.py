@@ -139,7 +139,7 @@ def limit_rows(analyte: AnalyteResult) -> list[Row]:
         lower, upper = result.reported
         reported = f"{lower or 'up'} to {upper}" if upper else lower and f"from {lower}"
         row["As reported"] = Cell(reported)
-        row["Methods agreeing"] = _agreeing(result) if group.fit else ""
+        row["Methods agreeing"] = _agreeing(result)
         row["Proposed"] = Cell(standing, tone="caution" if standing == "with caution" else "")
         rows.append(row)
     return rows
@@ -261,7 +261,7 @@ def _ratios(result: GroupResult, method: str) -> str:
 
 
 def _agreeing(result: GroupResult) -> str:
-    return f"{result.agreeing} of {len(result.others)}"
+    return f"{result.agreeing} of {len(result.others)}" if result.proposed else ""
 
 
 def _fixed(value: float, form: str) -> str:
