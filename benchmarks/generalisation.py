@@ -1,12 +1,13 @@
 """Accuracy on shapes that RIbench lacks, the coverage of confidence intervals, and the cautions.
 
-    python -m benchmarks.generalisation FOLDER [--cover mixture]
+    python -m benchmarks.generalisation FOLDER [--methods mixture] [--cover mixture]
 
 FOLDER is as for benchmarks.ribench. These seeds were never used in tuning, but the simulator was.
-Each method's coverage is kept, so `--cover` can spare the bootstraps of those that are unchanged.
+Each method's errors and coverage are kept, so the options can spare those that are unchanged.
 """
 
 import json
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ BOOTSTRAPPED_SETS = 100
 LARGE_ERROR = 0.375
 
 
-def simulated_errors(seed: int) -> list[dict[str, Any]]:
+def simulated_errors(methods: list[str], seed: int) -> list[dict[str, Any]]:
     data = datasets.simulate_mixture(seed)
     design = {
         "seed": seed,
@@ -35,7 +36,7 @@ def simulated_errors(seed: int) -> list[dict[str, Any]]:
         "upper_over_lower": data.upper / data.lower,
     }
     rows = []
-    for method in INDIRECT_METHODS:
+    for method in methods:
         try:
             fit = intervals.estimate(data.values, method=method)
             found = {"error": data.error(fit.lower, fit.upper), "cautioned": not fit.trustworthy}
@@ -90,12 +91,19 @@ def caution_sentence(name: str, results: pd.DataFrame) -> str:
 
 def main() -> None:
     parser = ribench.argument_parser(__doc__)
-    parser.add_argument("--cover", nargs="*", choices=INDIRECT_METHODS, default=INDIRECT_METHODS)
+    for option in ("--methods", "--cover"):
+        parser.add_argument(option, nargs="*", choices=INDIRECT_METHODS, default=INDIRECT_METHODS)
     arguments = parser.parse_args()
     folder = arguments.folder
-    by_seed = run_tasks(simulated_errors, SEEDS, label="Simulated sets")
+    by_seed = run_tasks(partial(simulated_errors, arguments.methods), SEEDS, label="Simulated sets")
     results = pd.DataFrame([row for rows in by_seed for row in rows])
-    results.to_parquet(ribench.RESULTS / "generalisation.parquet", compression="zstd")
+    if (path := ribench.RESULTS / "generalisation.parquet").exists():
+        earlier = pd.read_parquet(path)
+        results = pd.concat([earlier[~earlier["method"].isin(arguments.methods)], results])
+    results = results.sort_values(
+        "method", key=lambda column: column.map(INDIRECT_METHODS.index), kind="stable"
+    ).reset_index(drop=True)
+    results.to_parquet(path, compression="zstd")
 
     sets = ribench.load_sets(folder)
     mild = sets[sets["pathological_fraction"] <= MILD_SHARE]

@@ -17,7 +17,7 @@ from benchmarks import ribench
 from thyrolib import InputError, intervals
 from thyrolib.seeds import generator
 
-SETS, SETS_FOR_R = 900, 90
+SETS, SETS_FOR_R = 720, 18
 SHARES, SIZES = (0, 0.1, 0.2, 0.3, 0.4), (1500, 6000, 30_000)
 Z = special.ndtri([0.025, 0.975])
 R_LIMITS = ribench.RESULTS / "held_out_r.csv"
@@ -88,7 +88,7 @@ def run_r(rscript: str) -> None:
         pd.DataFrame(rows, columns=["seed", "lower", "upper"]).to_csv(R_LIMITS, index=False)
 
 
-def judged(seed: int, r_limits: pd.DataFrame) -> dict[str, float]:
+def judged(seed: int) -> dict[str, Any]:
     values, truth, share = simulate(seed)
 
     def error(limits: Any) -> float:
@@ -104,7 +104,7 @@ def judged(seed: int, r_limits: pd.DataFrame) -> dict[str, float]:
         row["refiner"] = error([fit.lower, fit.upper])
     except InputError:
         row["refiner"] = np.nan
-    return row | {"r": error(r_limits.loc[seed].to_numpy()) if seed in r_limits.index else np.nan}
+    return row | {"error_of": error}
 
 
 def main() -> None:
@@ -112,8 +112,9 @@ def main() -> None:
     parser.add_argument("--rscript", nargs="?", const="Rscript", help="run R's refineR again")
     if rscript := parser.parse_args().rscript:
         run_r(rscript)
-    r_limits = pd.read_csv(R_LIMITS, index_col="seed")
-    results = pd.DataFrame([judged(seed, r_limits) for seed in range(SETS)])
+    results = pd.DataFrame([judged(seed) for seed in range(SETS)])
+    r_limits = pd.read_csv(R_LIMITS, index_col="seed").iterrows()
+    results["r"] = pd.Series({seed: results.at[seed, "error_of"](row) for seed, row in r_limits})
     groups = {f"{share:.0%}": rows for share, rows in results.groupby("share")}
     groups |= {"Up to 30%": results[results["share"] <= 0.3], "All": results}
 

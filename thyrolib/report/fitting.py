@@ -69,12 +69,12 @@ class _Scores:
     visits: NDArray[np.int32] | None
     firsts: NDArray[np.int32] | None
 
-    def of(self, positions: Counts) -> Floats:
+    def of(self, positions: NDArray[np.integer]) -> Floats:
         """The z-scores at these positions in the analyte's arrays."""
         scale = Scale(*(field[self.peers[positions]] for field in self.scales))
         return scale.scores(self.values[positions])
 
-    def at(self, visits: Counts, rows: Counts | slice = slice(None)) -> Floats:
+    def at(self, visits: NDArray[np.integer], rows: Counts | slice = slice(None)) -> Floats:
         """The z-scores at ``visits[rows]``; NaN where there is none."""
         asked = visits[rows]
         if self.visits is None or self.firsts is None:

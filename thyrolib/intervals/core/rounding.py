@@ -261,4 +261,6 @@ def _shared_among(results: _Intervals, edges: Floats) -> Floats:
     start, stop = np.clip((bounds[[cell, cell + 1]] - centres[row]) / widths[row], -0.5, 0.5)
     middle = (start + stop) / 2
     weight = (stop - start) * np.exp(middle * (slope[row] + bend[row] * middle))
-    return np.bincount(cell, weight * (counts / np.bincount(row, weight))[row], len(edges) - 1)
+    return np.bincount(
+        cell, weight * (counts / np.bincount(row, weight))[row], len(edges) - 1
+    ).astype(float)

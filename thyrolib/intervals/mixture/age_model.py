@@ -152,7 +152,7 @@ def fit_age_model(groups: AgeGroups, pooled: Posterior, trends: Floats) -> AgeMo
         learnt = first_scales * _freedom_to_bend(groups, scales / first_scales, curves)
         splines = curves.coefficients[: len(scales)] * scales / learnt
         point, scales = np.append(splines, curves.coefficients[len(scales) :]), learnt
-    each = [_find_curves(groups, designs, d, scales, start(d), pooled.unit) for d in best]
+    each = [_find_curves(groups, designs, d, scales, start(d), pooled.unit) for d in best.tolist()]
     return AgeModel(groups, scales, each, replace(pooled, designs=designs, weights=weights))
 
 
@@ -226,4 +226,4 @@ def _find_curves(
         callback=stop_once_settled,
         options={"initial_trust_radius": 3.0, "maxiter": 30},
     )
-    return _Curves(found.x, np.linalg.inv(terms(found.x.tobytes())[2]))
+    return _Curves(found.x, np.linalg.inv(terms(found.x.tobytes())[2]).astype(float))

@@ -112,7 +112,8 @@ class Designs(NamedTuple):
 
     def take(self, rows: Counts) -> "Designs":
         """Some of the rows."""
-        return Designs(*(column[rows] for column in self))
+        columns: list[np.ndarray] = [column[rows] for column in self]
+        return type(self)(*columns)
 
 
 SHAPE = len(HEALTHY), len(DISEASE), len(DISEASE)

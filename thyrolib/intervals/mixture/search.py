@@ -1,7 +1,7 @@
 """The search for candidate models that explain a histogram."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,7 +52,8 @@ class Candidates(NamedTuple):
 
     def take(self, rows: Counts) -> "Candidates":
         """Some of the rows."""
-        return Candidates(*(column[rows] for column in self))
+        columns: list[np.ndarray] = [column[rows] for column in self]
+        return type(self)(*columns)
 
 
 def search(designs: Designs, histogram: Histogram, turns: int = _TURNS) -> Candidates:
@@ -66,12 +67,13 @@ def search(designs: Designs, histogram: Histogram, turns: int = _TURNS) -> Candi
     found = Candidates(rows, modes, informations, evidence, deviance)
     done, fits, spent = 0, len(_STARTS), np.zeros(_MOST_FITS, np.bool_)
     rows[:fits], modes[:fits] = _STARTING_DESIGNS, _starts(designs, histogram)
+    fields: list[Any] = [*found, *designs[1:], CDFS, *histogram]
     for turn in range(turns + 1):
         if turn:
             # Another reading of the data may only lack the right family.
             slack = _HOPELESS + histogram.n / 100 if turn - 1 in _TURNS_FOR_RIVALS else 0.0
             done, fits = fits, _propose(rows, modes, evidence, spent, fits, slack, *designs[:4])
-        climb(done, fits, *found, *designs[1:], CDFS, *histogram)
+        climb(done, fits, *fields)
     if np.isinf(evidence).all():
         raise InputError("No mixture describes these results. Look at their histogram.")
     return found.take(_distinct(rows, modes, evidence, np.argsort(-evidence, kind="stable")))
@@ -119,7 +121,7 @@ def _propose(
 
     With ``rival_slack``, it is the best that puts the healthy elsewhere and is no further behind.
     """
-    best, parent = evidence.argmax(), -1
+    best, parent = int(evidence.argmax()), -1
     least = evidence[best] - (rival_slack or _HOPELESS)
     for c in range(fits):
         eligible = not spent[c] and (not rival_slack or _distance(modes, best, c) > _RIVAL)
