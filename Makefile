@@ -32,9 +32,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Execute the NHANES chapters and store their outputs.
+# Store the outputs of the NHANES chapters, and the front page's table and figures.
 refresh: $(READY)
 	$(BIN)/python book/stored_outputs.py
+	$(BIN)/python -m benchmarks.tsh_methods
+	$(BIN)/python book/front_figures.py
 
 check-stored: $(READY)
 	$(BIN)/python book/stored_outputs.py --check
