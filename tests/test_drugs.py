@@ -10,15 +10,17 @@ TEXTS = {
     "Эутирокс; Λεβοθυροξίνη; SYNTHROID 0.05MG; Eltroxin; Euthyrox N; Nature-Throid; NP Thyroid; "
     "Armour Thyroid 60mg; Liotironina; Cytomel; LT4; H03AA01; チラーヂンS錠50μg; ﾚﾎﾞﾁﾛｷｼﾝNa; "
     "左甲状腺素钠片; 레보티록신; aspirin, levothroxine; THYROID HORMONES - UNSPECIFIED; "
-    "Schilddrüsenhormon; hormona tiroidea",
+    "Schilddrüsenhormon; hormona tiroidea; insulin: no, thyroxine: yes; Thyroid, desiccated",
     "hyperthyroid": "Methimazole; Tiamazol; metimazol; Carbimazol 5; karbimatsoli; Neo-Mercazole; "
     "Propiltiouracilo; propyltiouracyl; PTU 50; Тирозол; Мерказолил; Kaliumjodid; Lugol's; "
-    "yoduro de potasio; H03BB02; メルカゾール錠5mg; 甲巯咪唑片; anti-thyroid 5 mg; I-131",
+    "yoduro de potasio; H03BB02; メルカゾール錠5mg; 甲巯咪唑片; anti-thyroid 5 mg; I-131; "
+    "Thacapzol; MMI 10 mg",
     "either": "THYROID DRUGS - UNSPECIFIED; carbimazole + levothyroxine",
     "": "aspirin; L-tyrosine; parathyroid hormone; 甲状旁腺素; thyrotropin alfa; letrozole; "
     "thyroid stimulating hormone; metamizole; clotrimazole; fluorouracil; thiamine; tirofiban; "
     "tiotropium; steroid; potassium chloride; povidone iodine; levetiracetam; levofloxacin; "
-    "nitroxoline; ciclopirox; deferasirox; no thyroid medication; none",
+    "nitroxoline; ciclopirox; deferasirox; no thyroid medication; none; no thyroxine; "
+    "not on L-thyroxine",
 }
 
 

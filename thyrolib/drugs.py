@@ -1,6 +1,7 @@
 """The one list of thyroid drugs, matched by stems so that spelling and language hardly matter."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ _STEMS = {
     ),
     ("thiamazole", HYPER): (
         r"thiamazol|methyl?[mb]azol|tapazol|mercazol|\bthyrozol|strumazol|favistan|\bmetizol|"
+        r"thacapzol|\bmmi ?\d|"
         r"danantizol|tirodril|チアマゾール|メルカゾール|甲巯咪唑|他巴唑|赛治|메티마졸"
     ),
     ("carbimazole", HYPER): r"carbimazol|卡比马唑|카비마졸",
@@ -47,10 +49,11 @@ _STEMS = {
     ("antithyroid drug", HYPER): r"anti ?thyre?o|thyre?ostat|h03b|抗甲[状狀]腺",
 }
 _PATTERNS = {drug: re.compile(by_sound(stems, pattern=True)) for drug, stems in _STEMS.items()}
+_CLAUSES = re.compile(r"[,;:.|/()\n]| - ")
 _ANY_OTHER = re.compile(by_sound(THYROID, pattern=True))
 _NOT_A_DRUG = re.compile(
     by_sound(
-        rf"\b(?:no|not on|kein\w*|without|sans|sin) (?:anti ?)?{THYROID}\w*|"
+        rf"\b(?:no|not on|kein\w*|without|sans|sin) (?:anti ?|l )?\w+|"
         rf"{THYROID}\w* stimul\w* hormon|促甲[状狀]腺",
         pattern=True,
     )
@@ -84,6 +87,13 @@ def match_drugs(names: ArrayLike) -> pd.DataFrame:
     return table.sort_values("drug", kind="stable")
 
 
+def shareable(matches: pd.DataFrame, shown: Collection[str]) -> pd.DataFrame:
+    """A table of `match_drugs` that quotes only the ``shown`` texts, and counts the others."""
+    text = matches.index.where(matches.index.isin(list(shown)), "(texts too rare to show)")
+    groups = matches.groupby([text.rename("text"), "drug", "treats"], dropna=False, sort=False)
+    return groups.sum().reset_index(["drug", "treats"]).rename_axis(None)
+
+
 def treated_for(names: pd.Series) -> pd.Series:
     """What each row's thyroid drug ``treats``, as in `match_drugs`; missing if it names none."""
     codes, texts = pd.factorize(names)
@@ -93,7 +103,8 @@ def treated_for(names: pd.Series) -> pd.Series:
 
 
 def _recognise(text: str) -> tuple[str | None, str | None]:
-    words = _NOT_A_DRUG.sub("", by_sound(text))
+    # A denial ends with its clause: "insulin: no, thyroxine: yes".
+    words = " ".join(_NOT_A_DRUG.sub("", by_sound(part)) for part in _CLAUSES.split(text)).strip()
     found = [drug for drug, pattern in _PATTERNS.items() if pattern.search(words)]
     if not found:
         return ("unspecified", EITHER) if _ANY_OTHER.search(words) else (None, None)

@@ -198,3 +198,55 @@ def test_the_meanings_of_texts_in_training_apply_where_the_texts_occur(screener,
         for crp in ("ei mitattavissa", "<0.3")
     )
     assert in_words.equals(as_sign) and in_words["imputed"][0] == 0
+
+
+@pytest.mark.parametrize("kind", ["long.csv", "wide.parquet"])
+def test_a_date_gains_no_time_of_day(screener, tmp_path, kind):
+    dates = ["2024-06-01", "2024-06-02 08:30:00"]
+    table = pd.DataFrame({"Nr": ["a", "b"], "Kjønn": 2, "Age": 40, "date": dates})
+    tests = {"Creatinine": 0.7, "Albumin": 4.2, "CRP": 1}
+    table = table.assign(**tests, date=pd.to_datetime(dates, format="mixed"))
+    if kind == "long.csv":
+        table.melt(["Nr", "Kjønn", "Age", "date"], var_name="test").to_csv(tmp_path / kind)
+    else:
+        table.to_parquet(tmp_path / kind)
+    risks, _ = screening.score_export(screener, tmp_path / kind).write(tmp_path)
+    assert pd.read_csv(risks)["date"].tolist() == dates
+
+
+def test_a_wide_exports_later_visits_are_treated_too_as_in_training(screener, save):
+    rows = ["a,2024-09-01,", "a,2024-06-01,Eutirox", "a,2024-01-01,", "b,2024-01-01,Ja", "c,,"]
+    text = "Nr,Date,Drugs,Kjønn,Age,Krea,Albumin,CRP\n"
+    path = save(text + "".join(f"{row},2,40,0.7,4.2,1\n" for row in rows))
+    scored = screening.score_export(screener, path).patients
+    assert scored["risk"].notna().tolist() == [False, False, True, False, True]
+
+
+def test_what_the_file_lacks_is_said(screener, save):
+    text = "Nr,Kjønn,Age,date,test,result\n"
+    rows = [f"{{0}},2,40,2024-06-01,{test}\n" for test in ("Kreatinin,0.7", "Albumin,4.2", "CRP,1")]
+    visits = ["".join(rows).format(patient) for patient in range(30)]
+    summary = screening.score_export(screener, save(text + visits[0])).summary
+    assert "Creatinine is not in the file" in summary and "no column 'Drugs'" in summary
+    with pytest.raises(InputError, match="needs 'Creatinine'.*Kreatinin.*rename"):
+        screening.score_export(screener, save(text + "".join(visits)))
+
+
+@pytest.mark.parametrize("in_serum", [True, False])
+def test_a_test_in_urine_is_not_taken_for_that_in_blood(screener, save, in_serum):
+    rows = ["Creatinine,Urine,1.1", "Albumin,Serum,4.2", "CRP,Serum,1"]
+    rows += ["Creatinine,Serum,0.7"] * in_serum
+    text = "Nr,Kjønn,Age,date,test,specimen,result\n"
+    path = save(text + "".join(f"a,2,40,2024-06-01,{row}\n" for row in rows))
+    clean = pd.DataFrame([[0.7 if in_serum else np.nan, 4.2, 1, 1, 40]], columns=screener.features)
+    risk = screening.score_export(screener, path).patients["risk"][0]
+    assert risk == pytest.approx(screener.predict(clean)["risk"][0])
+
+
+def test_a_child_in_a_table_is_noted_by_a_screener_without_age():
+    clean, ill = patients(200, 3)
+    tests = clean.drop(columns="age")
+    options = {"prevalence": 0.01, "model": "logistic", "validation": None}
+    screener = screening.fit_screener(tests, ill, units=dict.fromkeys(tests, ""), **options)
+    notes = screener.predict(clean.head(3).assign(age=[5, 40, np.nan]))["note"]
+    assert notes.str.contains("a child").tolist() == [True, False, False]

@@ -15,6 +15,9 @@ GIVEAWAYS = {
     "shuffled serial": RNG.permutation(200),
     "sparse serial": np.sort(RNG.integers(10**6, 10**7, 200)),
     "flag": np.where(RNG.random(200) < 0.1, np.nan, ~ILL),
+    "tick or blank": np.where(ILL, 1, np.nan),
+    "label with slips": ILL ^ (np.arange(200) % 50 == 0),
+    "TSH3": np.random.default_rng(1).random(200),
     "three codes": np.where(ILL, 1, RNG.choice([0, 2], 200)),
     "renamed hormone": np.where(ILL, 0.01, 2) * RNG.lognormal(0, 0.5, 200),
 }

@@ -1,5 +1,6 @@
 """Features that would give the answer away, and so flatter any model."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -16,7 +17,8 @@ _ID_WORDS = {"id", "mrn", "seqn", "accession", "barcode", "unnamed"}
 _ID_NAMES = {"index", "row", "nr", "rownumber", "serial"}
 _LABEL_NAMES = {"label", "target", "outcome", "diagnosis", "hyperthyroid", "hypothyroid"}
 _FEWEST_TO_TELL = 20
-_TOO_GOOD_FOR_ONE_TEST = 0.995
+_TOO_GOOD_FOR_ONE_TEST, _TOO_GOOD_FOR_A_FLAG = 0.995, 0.95
+_THYROID_PREFIX = re.compile(r"tsh|ft[34]|ттг")
 
 
 def refuse_giveaways(features: pd.DataFrame, rows: Rows, allow: Collection[str]) -> None:
@@ -28,9 +30,11 @@ def refuse_giveaways(features: pd.DataFrame, rows: Rows, allow: Collection[str])
     for name, column in zip(features.columns, rows.values.T, strict=True):
         if name in allowed:
             continue
-        known = ~np.isnan(column[first])
-        values = column[first][known]
-        if found := _by_heading(str(name)) or _by_values(values, is_case[known]):
+        values = column[first]
+        known = ~np.isnan(values)
+        if np.unique(values[known]).size == 1:  # a tick or a blank
+            values, known = known.astype(float), np.ones_like(known)
+        if found := _by_heading(str(name)) or _by_values(values[known], is_case[known]):
             raise InputError(
                 f"The feature {name!r} {found}, which would give the answer away. Leave it out, "
                 f"or insist with allow={[*allowed, name]!r}."
@@ -41,7 +45,7 @@ def is_thyroid_test(name: str) -> bool:
     """Whether a heading such as ``Free T4 (pmol/L)`` or ``log_tsh`` names one."""
     # T3 and T4 within a heading are as often points in time.
     parts = [split_unit(name)[0], *(word for word in names.words(name) if len(word) > 2)]
-    return any(map(names.known_test, parts))
+    return any(names.known_test(part) or _THYROID_PREFIX.match(part.casefold()) for part in parts)
 
 
 def _by_heading(name: str) -> str:
@@ -67,6 +71,7 @@ def _by_values(values: Floats, is_case: Flags) -> str:
     if distinct <= min(values.size / 5, 10) and not (tally.events * tally.non_events).any():
         return "is the label in another coding"
     area = metrics.area_and_variance(tally)[0]
-    if fewest >= _FEWEST_TO_TELL and max(area, 1 - area) > _TOO_GOOD_FOR_ONE_TEST:
+    too_good = _TOO_GOOD_FOR_A_FLAG if distinct == 2 else _TOO_GOOD_FOR_ONE_TEST
+    if fewest >= _FEWEST_TO_TELL and max(area, 1 - area) > too_good:
         return "tells cases from controls by itself, as only the label, its source or an id could"
     return ""

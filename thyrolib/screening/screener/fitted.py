@@ -29,7 +29,9 @@ from thyrolib.units import unit_key
 
 _ROWS_AT_A_TIME = 50_000
 # So many rows with no result at all point to a failed import, not to tests that were not ordered.
-_MOST_ROWS_WITHOUT_A_TEST = 20
+MOST_ROWS_WITHOUT_A_TEST = 20
+CHILD_BUT_NO_AGE = "a child, and the screener does not use age"
+_DOUBTFUL = "the risk is doubtful: "
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,8 +97,9 @@ class Screener:
         Parameters
         ----------
         patients : pandas.DataFrame
-            Columns are matched by name, and others are ignored. A missing result is imputed, but a
-            wholly empty column is an error in a table of more than 20 rows.
+            Columns are matched by name. A missing result is imputed, but a wholly empty column is
+            an error in a table of more than 20 rows. Of the others, only age is read: a child gets
+            a note if the model does not use it.
         units : dict, optional
             The units of these columns, which must then be the screener's own.
         unusable : {"raise", "skip"}
@@ -112,6 +115,10 @@ class Screener:
         require_choice(unusable, ["raise", "skip"], "unusable")
         values, notes = self._checked(patients, units, skip=unusable == "skip")
         score = self._score(values, notes)
+        if not any(map(is_age, self.features)):
+            ages = patients.loc[:, list(map(is_age, patients.columns))].select_dtypes("number")
+            child = (ages.astype(float) < ADULT).any(axis=1).to_numpy()
+            notes[child & (notes == "")] = f"{_DOUBTFUL}{CHILD_BUT_NO_AGE}"
         table = {
             "risk": risk(score, self.prevalence),
             "flagged": pd.arrays.BooleanArray(score > self.trained.threshold, np.isnan(score)),
@@ -200,7 +207,7 @@ class Screener:
             complete = self._complete(values[rows])
             score[rows] = self.trained.score(complete)
             for doubt, doubtful in self._doubts(values[rows], complete).items():
-                notes[rows[doubtful]] = f"the risk is doubtful: {doubt}"
+                notes[rows[doubtful]] = f"{_DOUBTFUL}{doubt}"
         return score
 
     def _doubts(self, values: Floats, complete: Floats) -> dict[str, Flags]:
@@ -247,7 +254,7 @@ class Screener:
             self.units.items(), self.plausible, values.T, strict=True
         ):
             remedy = f"The screener was trained in {unit!r}: convert the column to that."
-            if column.size > _MOST_ROWS_WITHOUT_A_TEST and np.isnan(column).all():
+            if column.size > MOST_ROWS_WITHOUT_A_TEST and np.isnan(column).all():
                 raise InputError(
                     f"Column {name!r} must hold results, but all {column.size} rows are empty. "
                     "Check how it was read, or fit a screener without that test."

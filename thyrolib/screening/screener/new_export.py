@@ -1,5 +1,6 @@
 """Reading new patients' export as a screener's training file was read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -17,12 +18,20 @@ from thyrolib.screening.features import is_age, is_female, readable
 from thyrolib.screening.learning.rows import Floats
 from thyrolib.screening.own_data import require_usable
 from thyrolib.screening.screener.conversions import routine_factor
-from thyrolib.screening.screener.fitted import Screener
+from thyrolib.screening.screener.fitted import MOST_ROWS_WITHOUT_A_TEST, Screener
+from thyrolib.sounds import by_sound
 from thyrolib.spelling import examples
 from thyrolib.tables import numbers_in
 
 # These describe one file, and could misread the next, so they only settle what is in doubt.
 _OF_THE_FILE = ("sheet", "decimal", "date_order", "encoding")
+# A routine test with no stated specimen was in blood.
+_NOT_BLOOD = re.compile(
+    by_sound(
+        r"urin|orin|harn|\bur?\b|моч|尿|csf|liquor|spinal|fluid|pleur|ascit|dialys|saliv|stool|fa?ec",
+        pattern=True,
+    )
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +64,7 @@ def read_visits(
             raise error from None
 
 
-def heading_in(table: Table, name: str) -> str | None:
+def _heading_in(table: Table, name: str) -> str | None:
     """The heading that ``name`` stands for, if the table has it."""
     try:
         return table.column(name)
@@ -72,7 +81,7 @@ def _read(
     columns = {
         role: heading
         for role, heading in trained.get("columns", {}).items()
-        if not heading or heading_in(outline, heading)
+        if not heading or _heading_in(outline, heading)
     } | dict(stated.get("columns") or {})
     roles = assign_roles(outline.columns, columns)
     own = {}
@@ -99,6 +108,14 @@ def _read(
         else _results(screener, name, export, remarks)
         for name in screener.features
     }
+    if treated := screener.reading.get("treated"):
+        if heading := _heading_in(export.table, treated):
+            roles["treated"] = heading
+        else:
+            remarks.append(
+                f"The file has no column {treated!r}, so patients on a thyroid drug were scored "
+                "too, though training left them out. If it has another heading, change that."
+            )
     return NewVisits(export, roles, people, pd.DataFrame(features, copy=False), remarks)
 
 
@@ -132,7 +149,7 @@ def _person(
     role = "age" if is_age(feature) else "sex" if is_female(feature) else ""
     if role in people:
         return numbers_in(people, ["age" if role == "age" else "female"], "people")[:, 0]
-    if heading := next(iter(headings), None) or heading_in(export.table, feature):
+    if heading := next(iter(headings), None) or _heading_in(export.table, feature):
         answers = pd.DataFrame(
             {feature: export.table.flags(heading, option="yes and no in the file")}
         )
@@ -148,6 +165,8 @@ def _results(screener: Screener, feature: str, export: Export, remarks: list[str
     """One test in the screener's unit, with a censored result at its limit."""
     found, wanted = _analytes(screener, feature, export), screener.units[feature]
     results = np.full(export.visits.max() + 1, np.nan)
+    if not found:
+        remarks.append(_absence(feature, export))
     for analyte in found:
         require_usable(analyte)
         factor: float | None = 1.0
@@ -178,16 +197,25 @@ def _analytes(screener: Screener, feature: str, export: Export) -> list[Analyte]
         if expected := trained[field].casefold():
             same = [test for test in found if getattr(test, field).casefold() == expected]
             found = same or [test for test in found if not getattr(test, field)]
+    if not trained["specimen"]:
+        found = [test for test in found if not _NOT_BLOOD.search(by_sound(test.specimen))]
     if len({test.test for test in found}) < len(found):
         raise InputError(
             f"The screener's {feature!r} may be any of {len(found)} tests of that name, which "
             "differ in code, specimen or heading. Export only the one that it was trained on."
         )
-    # A long export of a few patients need not have every test; many without it are refused later.
-    if not found and not is_long(export.columns):
-        raise InputError(
-            f"The screener needs {feature!r}, but {export.path.name} has no such column among "
-            f"{examples(export.table.columns, 20)}. If it has another name, give that with rename "
-            f'(--rename "OLD={feature}").'
-        )
     return found
+
+
+def _absence(feature: str, export: Export) -> str:
+    """Refuse a file without this test, unless it is a long one of a few patients."""
+    remedy = f'If it has another name, give that with rename (--rename "OLD={feature}").'
+    if not is_long(export.columns):
+        lacking = f"column among {examples(export.table.columns, 20)}"
+    elif export.visits.max() >= MOST_ROWS_WITHOUT_A_TEST:
+        lacking = f"test in blood among {examples([test.name for test in export.reported], 20)}"
+    else:
+        return f"{feature} is not in the file, and was imputed for everyone. {remedy}"
+    raise InputError(
+        f"The screener needs {feature!r}, but {export.path.name} has no such {lacking}. {remedy}"
+    )

@@ -14,12 +14,14 @@ from pyarrow import csv
 from thyrolib.exclusions import ADULT
 from thyrolib.folders import write_files
 from thyrolib.screening.features import is_age
-from thyrolib.screening.screener.fitted import Screener
-from thyrolib.screening.screener.new_export import NewVisits, heading_in, read_visits
+from thyrolib.screening.screener.fitted import CHILD_BUT_NO_AGE, Screener
+from thyrolib.screening.screener.new_export import NewVisits, read_visits
 from thyrolib.screening.treatment import names_a_drug, says_treated, treated_by_then
 from thyrolib.spreadsheets import inert
 
 FILES = ("patient_risks.csv", "summary.txt")
+# A date that is held as a time gains a midnight, or parts of a second, that nobody recorded.
+_EMPTY_TIME = r"(?: 00:00:00(?:\.0+)?|\.0{3,})$"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,6 +102,8 @@ def score_export(screener: Screener, path: str | PathLike[str], **options: Any) 
         for role in ("patient", "date")
         if role in visits.headings
     }
+    if "date" in who:
+        who["date"] = pd.Series(who["date"]).str.replace(_EMPTY_TIME, "", regex=True)
     patients = pd.DataFrame({"row": first_row + 1, **who}).join(predicted)
     patients = patients.sort_values("row", ignore_index=True)
     return ScoredExport(
@@ -114,14 +118,15 @@ def _not_for_screening(screener: Screener, visits: NewVisits) -> dict[str, Any]:
     if "age" in people:
         reasons["the age is impossible"] = people["impossible_age"]
         if not any(map(is_age, screener.features)):
-            reasons["a child, and the screener does not use age"] = people["age"] < ADULT
+            reasons[CHILD_BUT_NO_AGE] = people["age"] < ADULT
     if "pregnant" in people and "pregnant" not in screener.features:
         reasons["pregnant"] = people["pregnant"]
-    treated = screener.reading.get("treated")
-    if treated and (heading := heading_in(table, treated)):
+    if heading := visits.headings.get("treated"):
         if (rows := says_treated(table, heading)) is None:
             rows = names_a_drug(table.text(heading)).to_numpy()
-        reasons["on a thyroid drug"] = treated_by_then(visits.export, rows)
+        reasons["on a thyroid drug"] = treated_by_then(
+            visits.export, rows, visits.headings.get("date")
+        )
     return reasons
 
 
