@@ -59,6 +59,44 @@ def test_the_shap_values_are_the_files(run):
     assert run("04_explanation")["explanation"].contributions.abs().mean().idxmax() == "Krea"
 
 
+def test_the_risks_are_the_files(run):
+    chapter = run("06_in_practice")
+    assert chapter["elsewhere"].auroc().value == pytest.approx(TRUE_AUROC, abs=0.06)
+    assert chapter["loaded"].prevalence == 0.01 and "Kuma" not in chapter.shown
+
+
+def test_a_file_of_results_alone_is_labelled_and_matched(run):
+    chapter = run("01_records")
+    cases = chapter["results"]["ft4"].ne(15).sum()
+    assert chapter["cohort"]["matched"].sum() == 2 * cases
+    assert "TREATED` is not set" in chapter.shown
+
+
+def test_a_long_file_is_labelled_by_the_papers_rules(run_chapter, tmp_path):
+    kinds = {  # TSH, FT4, drug and diagnosis
+        "by tests": ("<0.01", 40, "", ""),
+        "by prescription": (None, None, "Tiamazol", ""),
+        "nodule": (None, None, "Tiamazol", "Struma nodosa"),
+        "treated": (2, 15, "yes", ""),
+        "control": (2, 15, "aspirin", ""),
+    }
+    rows = [
+        (f"{kind} {n}", "2024-06-01", "F", 40, test, result, drug * (test == "MCV"), diagnosis)
+        for kind, (tsh, ft4, drug, diagnosis) in kinds.items()
+        for n in range(25)
+        for test, result in {"TSH": tsh, "FT4": ft4, "ALT": 20 + n, "MCV": 80 + n}.items()
+        if result
+    ]
+    table = pd.DataFrame(rows, columns=["id", "date", "sex", "age", "test", "result", "Drug", "Dx"])
+    table.loc[table.index[-1], "Drug"] = "Eutirox, says Mrs Okafor"
+    table.to_csv(path := tmp_path / "long.csv", index=False)
+    settings = f"PATH, TREATED, DIAGNOSES = {str(path)!r}, 'Drug', 'Dx'\n{LIMITS}"
+    chapter = run_chapter("notebooks/screening/01_records.ipynb", settings)
+    counts = chapter["summary"]["All"].filter(regex="Hyperthyroid|control")
+    assert counts.tolist() == [25, 25, 50, 24]
+    assert "Tiamazol" in chapter.shown and "Okafor" not in chapter.shown
+
+
 def test_a_file_without_its_limits_is_not_given_the_simulators(run_chapter, settings):
     with pytest.raises(InputError, match="limits must be given"):
         run_chapter("notebooks/screening/02_validation.ipynb", settings)

@@ -44,7 +44,7 @@ from thyrolib.screening.labels import (
     label_by_function_tests,
     label_by_prescription,
 )
-from thyrolib.screening.own_data import ExportCohort, cohort_from_export
+from thyrolib.screening.own_data import ExportCohort, cohort_from_export, records_from_export
 from thyrolib.screening.paper import paper_importances, paper_results
 from thyrolib.screening.screener.card import ModelCard
 from thyrolib.screening.screener.explanation import Explanation
@@ -108,6 +108,7 @@ __all__ = [
     "plot_shap_dependence",
     "plot_shap_waterfall",
     "predictive_values",
+    "records_from_export",
     "run_experiments",
     "save_screener",
     "score_export",

@@ -164,7 +164,9 @@ def sex_and_age_bands(table: pd.DataFrame) -> pd.DataFrame:
     return strata.filter(["sex", "age"])
 
 
-def summarise_hospitals(labelled: pd.DataFrame) -> pd.DataFrame:
+def summarise_hospitals(
+    labelled: pd.DataFrame, *, features: Sequence[str] = FEATURE_SET_1
+) -> pd.DataFrame:
     """Describe each hospital's records from `label_records`, as the paper's Table 1 does."""
 
     def describe(visits: pd.DataFrame) -> dict[str, float]:
@@ -175,7 +177,7 @@ def summarise_hospitals(labelled: pd.DataFrame) -> pd.DataFrame:
             "Women, %": 100 * patients["female"].mean(),
             "Mean age, years": patients["age"].mean(),
             "SD of age, years": patients["age"].std(),
-            "Routine results missing, %": 100 * visits[FEATURE_SET_1].isna().to_numpy().mean(),
+            "Routine results missing, %": 100 * visits[list(features)].isna().to_numpy().mean(),
             "Visits with TSH and FT4": len(visits[["tsh", "ft4"]].dropna()),
             **{
                 f"{disease.capitalize()} visits, by {words}": (visits[name] == disease).sum()

@@ -1,4 +1,4 @@
-"""From a laboratory export to one labelled row per patient."""
+"""From a laboratory export to one labelled row per patient, or to the paper's records."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from thyrolib.drugs import match_drugs
+from thyrolib.drugs import match_drugs, treated_for
 from thyrolib.errors import InputError
-from thyrolib.exclusions import Exclusions
+from thyrolib.exclusions import ADULT, Exclusions
 from thyrolib.reading import Analyte, Export
+from thyrolib.screening.cohorts import Records
 from thyrolib.screening.labels import (
     DISEASES,
     Limits,
@@ -106,11 +107,7 @@ def cohort_from_export(
     if (limits is None) == (label is None):
         raise InputError("limits must be given, or else a label: exactly one of the two.")
     thyroid = [] if limits is None else [_thyroid_test(export, name) for name in ("TSH", "FT4")]
-    site: Any = ""
-    if sites is not None:
-        given = export.table.text(sites) if isinstance(sites, str) else pd.Series(sites)
-        site = column(given.astype(object).fillna(""), export.people.index, "sites")
-    visits = export.by_visit(export.people.assign(site=site))
+    visits = _visits(export, sites)
     on_drug, drugs = _treatment(export, treated)
     visits["treated"] = treated_by_then(export, on_drug)
     if limits is None:
@@ -118,8 +115,7 @@ def cohort_from_export(
     else:
         state, definitions = _by_tests(export, thyroid, visits["site"], limits)
     if tests is None:
-        taken = [export.table.column(h) for h in (label, sites, treated) if isinstance(h, str)]
-        tests = _common_tests(export, state.notna().to_numpy(), taken)
+        tests = _common_tests(export, state.notna().to_numpy(), [label, sites, treated])
     routine = _routine_tests(export, tests)
     features = pd.DataFrame({a.name: export.results_by_visit(a).values for a in routine})
     selected = _select(visits, state, features, "No label" if label else "No usable TSH and FT4")
@@ -143,6 +139,81 @@ def cohort_from_export(
     analytes = [*thyroid, *routine]
     summary = pd.DataFrame([_describe(a) for a in analytes], [a.name for a in analytes])
     return ExportCohort(features, state, visits["site"][kept], units, exclusions, summary, drugs)
+
+
+def records_from_export(
+    export: Export,
+    *,
+    tests: Sequence[str] | None = None,
+    sites: str | None = None,
+    treated: str | None = None,
+    diagnoses: str | None = None,
+) -> tuple[Records, list[str]]:
+    """The three tables of `label_records`, from one export that has TSH, FT4, sex and age.
+
+    Unlike `cohort_from_export`, this keeps every visit, except those known to be of a child or in
+    pregnancy. Nobody is taken to have symptoms. Without dates, nobody is a case by prescription.
+
+    Parameters
+    ----------
+    export, tests
+        As for `cohort_from_export`.
+    sites, treated, diagnoses : str, optional
+        The headings of the site, of the drugs prescribed and of the diagnoses. A bare "yes" for a
+        drug keeps the patient from being a control, but cannot make them a case.
+
+    Returns
+    -------
+    records : Records
+    features : list of str
+        The routine tests among the columns of its results.
+    """
+    results = _visits(export, sites)
+    if lacking := [role for role in ("sex", "age") if role not in results]:
+        raise InputError(
+            f"Controls are matched by {lacking[0]}, but {export.path.name} has no such column. "
+            f"Name it with columns (--column {lacking[0]}=HEADING)."
+        )
+    thyroid = {
+        name.lower(): export.results_by_visit(_thyroid_test(export, name)).as_written()
+        for name in ("TSH", "FT4")
+    }
+    known = results.get("patient", pd.Series(-1, results.index)).astype(int)
+    results = results.assign(
+        **thyroid,
+        patient=known.where(known >= 0, len(export.people) + results.index),
+        date=results.get("date", pd.NaT),
+        site=results["site"].replace("", "Not stated" if sites else "All"),
+        female=numbers_in(results, ["female"], "people")[:, 0],
+        symptoms=False,
+    )
+    if tests is None:
+        tested = results[list(thyroid)].notna().all(axis=1).to_numpy()
+        tests = _common_tests(export, tested, [sites, treated, diagnoses])
+    routine = {a.name: export.results_by_visit(a).values for a in _routine_tests(export, tests)}
+    rows = results[["patient", "date"]].take(export.visits).reset_index(drop=True)
+    drug, diagnosis = (
+        export.table.text(name) if name else pd.Series(None, rows.index, object)
+        for name in (treated, diagnoses)
+    )
+    on_drug, named = _treatment(export, treated)
+    drug = drug.where(bool(len(named)) & drug.notna())
+    drug = drug.mask(on_drug & treated_for(drug).isna(), "A thyroid drug, not named")
+    unfit = (results["age"] < ADULT) | results.get("pregnant", False)
+    records = Records(
+        results.assign(**routine)[~unfit],
+        rows.assign(drug=drug).dropna(subset="drug").drop_duplicates(),
+        rows.assign(diagnosis=diagnosis).dropna(subset="diagnosis").drop_duplicates(),
+    )
+    return records, list(routine)
+
+
+def _visits(export: Export, sites: str | ArrayLike | None) -> pd.DataFrame:
+    site: Any = ""
+    if sites is not None:
+        given = export.table.text(sites) if isinstance(sites, str) else pd.Series(sites)
+        site = column(given.astype(object).fillna(""), export.people.index, "sites")
+    return export.by_visit(export.people.assign(site=site))
 
 
 def require_usable(analyte: Analyte) -> None:
@@ -202,7 +273,8 @@ def _by_tests(
 def _population(visits: pd.DataFrame, *, treatment_known: bool) -> str:
     words = ["adults" if "age" in visits else "patients", "of a laboratory export"]
     if "date" in visits and visits["date"].notna().any():
-        words.append(f"from {visits['date'].min().year} to {visits['date'].max().year}")
+        first, last = visits["date"].min().year, visits["date"].max().year
+        words.append(f"of {first}" if first == last else f"from {first} to {last}")
     left_out = ["on a thyroid drug"] * treatment_known + ["pregnant"] * ("pregnant" in visits)
     return " ".join(words) + (f", not {' or '.join(left_out)}" if left_out else "")
 
@@ -217,7 +289,8 @@ def _thyroid_test(export: Export, name: str) -> Analyte:
     return export[name]
 
 
-def _common_tests(export: Export, labelled: Flags, taken: list[str]) -> list[str]:
+def _common_tests(export: Export, labelled: Flags, in_use: list[object]) -> list[str]:
+    taken = [export.table.column(name) for name in in_use if isinstance(name, str)]
     return [
         test.name
         for test in export.analytes

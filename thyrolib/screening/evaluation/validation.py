@@ -49,6 +49,8 @@ def cross_validate(
         The patient of each row. Give it whenever a patient can have two rows; without it, each row
         is taken to be a different patient. Either way, identical rows stay in one fold, and count
         as one patient unless the features are so coarse that patients are often alike by chance.
+        So that a sample entered twice with different gaps cannot be learnt by heart, rows also
+        share a fold if they agree exactly in more results than chance would allow.
     model : {"catboost", "svm", "logistic", "ann"} or a scikit-learn classifier
         Gradient-boosted trees, a support vector machine with a radial kernel, ridge logistic
         regression, or a network with one hidden layer. A classifier of your own is cloned for each
