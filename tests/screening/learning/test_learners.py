@@ -63,7 +63,7 @@ def test_our_logistic_regression_is_scikit_learns(shift, c):
 
 def test_our_estimator_can_be_cloned_piped_and_tuned(binormal):
     features, ill = binormal(600)
-    steps = make_pipeline(StandardScaler(), screening.ScreeningClassifier(prevalence=0.3))
+    steps = make_pipeline(StandardScaler(), screening.ScreeningClassifier())
     grid = {"screeningclassifier__model": ["logistic", "svm"]}
     search = GridSearchCV(clone(steps), grid, scoring="roc_auc", cv=2)
     search.fit(features, np.where(ill, "sick", "fine"))
@@ -86,3 +86,10 @@ def test_our_estimator_is_the_screeners_model(binormal):
 def test_our_estimator_passes_scikit_learns_checks():
     results = check_estimator(screening.ScreeningClassifier("logistic"), on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_a_prevalence_is_not_applied_to_whichever_text_sorts_last(binormal):
+    features, ill = binormal(200)[:2]
+    classifier = screening.ScreeningClassifier("logistic", prevalence=0.01)
+    with pytest.raises(InputError, match="which class is the disease"):
+        classifier.fit(features, np.where(ill, "case", "control"))

@@ -31,7 +31,8 @@ class ScreeningClassifier(ClassifierMixin, BaseEstimator):
     model, imputation, allow, seed
         As for `cross_validate`. Ids, labels and thyroid tests are refused in a DataFrame.
     prevalence : float, optional
-        That for which the risks are to hold. By default, the share of cases in training.
+        That for which the risks are to hold. By default, the share of cases in training. It needs
+        labels that are numbers or booleans, since texts do not show which is the disease.
 
     Attributes
     ----------
@@ -77,6 +78,11 @@ class ScreeningClassifier(ClassifierMixin, BaseEstimator):
                 f"Only binary classification is supported, but y is {kind}. Recode it."
             )
         self.classes_, is_case = np.unique(labels, return_inverse=True)
+        if self.prevalence is not None and isinstance(self.classes_[0], str):
+            raise InputError(
+                "With a prevalence, y must show which class is the disease, but it holds the texts "
+                f"{self.classes_.tolist()}. Recode it as 1 for a case and 0 for a control."
+            )
         is_table = isinstance(X, pd.DataFrame)
         table = pd.DataFrame(values, *([X.index, X.columns] if is_table else []))
         rows = Rows.of(table, is_case, groups)
