@@ -68,7 +68,7 @@ def test_our_estimator_can_be_cloned_piped_and_tuned(binormal):
     search = GridSearchCV(clone(steps), grid, scoring="roc_auc", cv=2)
     search.fit(features, np.where(ill, "sick", "fine"))
     assert search.best_score_ == pytest.approx(0.85, abs=0.04)
-    assert search.predict_proba(features)[:, 1].mean() == pytest.approx(0.3, abs=0.03)
+    assert search.predict_proba(features)[:, 1].mean() == pytest.approx(ill.mean(), abs=0.03)
     assert set(search.predict(features)) == {"sick", "fine"}
 
 
