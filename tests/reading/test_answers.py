@@ -49,6 +49,14 @@ def flags(save):
         ("yes|no|Lost", {"unknown": "lost"}, "10?"),
         ("1|2|3", {"yes": 1, "no": ...}, "100"),
         ("1|2", {"yes": 2}, "01"),
+        ("是|否|はい|なし", {}, "1010"),
+        ("✓|✗", {}, "10"),
+        ("✓|x", {"yes": "✓"}, "10"),
+        ("0|1|2|3|4|5", {"yes": ">1"}, "001111"),
+        ("28|33|36|38|41|99|-9", {"yes": "<37", "unknown": [99, -9]}, "11100??"),
+        ("1|3|5|7|9|99", {"yes": [">6", 99]}, "000111"),
+        ("Preterm|Preterm|Term||", {"yes": "preterm", "unknown": ""}, "110??"),
+        ("Preterm|Term|Term|||", {"yes": "preterm"}, "100???"),
         ("0|1", {"yes": 0}, "10"),
         ("1234567|1234568", {"yes": 1234567}, "10"),
     ],
@@ -76,5 +84,19 @@ def test_answers_are_read_as_meant(flags, cells, options, expected):
     ],
 )
 def test_a_value_of_doubtful_meaning_stops_the_run(flags, cells, options, message):
+    with pytest.raises(InputError, match=message):
+        flags(cells, **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        ("28|33|36|38|41|99", {"yes": "<37"}, "'99', far from"),
+        ("28|33|36|38|41|0|-9", {"yes": "<37", "unknown": 0}, "'-9', far from"),
+        ("✓|x", {}, "must say yes or no"),
+        ("Preterm|Preterm|Stillbirth||", {"yes": "preterm"}, "'Stillbirth'"),
+    ],
+)
+def test_what_may_be_no_answer_or_either_is_not_guessed(flags, cells, options, message):
     with pytest.raises(InputError, match=message):
         flags(cells, **options)

@@ -192,7 +192,8 @@ class Table:
 
         Yes/no, true/false, positive/negative, +/-, 1/0 and x/blank are recognised. Otherwise a
         blank, ``NA`` or ``unknown`` is no answer. If the column has one value besides ``yes``, that
-        means no. Any other value is refused until it is listed.
+        means no, unless both yes and blanks outnumber it. Any other value is refused until it is
+        listed, and so is a code such as 99 that lies far from the numbers being compared.
 
         Parameters
         ----------

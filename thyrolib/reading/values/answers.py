@@ -21,8 +21,10 @@ _TICKS = {"x", "✓", "✔", "√"}
 _USUAL = {
     word: answer
     for answer, words in {
-        _YES: "1 y yes t true pos positive + +ve ja j oui si pregnant " + " ".join(_TICKS),
-        _NO: "0 n no f false neg negative -ve nein non notpregnant nonpregnant",
+        _YES: "1 y yes t true pos positive + +ve ja j oui si pregnant 是 有 はい あり "
+        + " ".join(_TICKS),
+        _NO: "0 n no f false neg negative -ve nein non notpregnant nonpregnant ✗ ✘ "
+        "否 无 無 いいえ なし",
         _UNKNOWN: "u unk unknown notknown notapplicable notrecorded na <na> nan nat null ? .",
     }.items()
     for word in words.split()
@@ -33,6 +35,9 @@ _NO_ANSWER = re.compile(
     r"|unclear|uncertain|unsure|undeterm|indeterm|equivocal|not(?:done|tested|avail|stated)|nodata"
     r"|^-?99+$"
 )
+# Numbers that stand for "not known" in a column of measurements, if they lie far from the rest.
+_MISSING_CODE = re.compile(r"0|-\d|-?(77+|88+|99+[78]?)(\.9+)?")
+_FEWEST_MEASUREMENTS = 5
 _SIGNS = str.maketrans({"−": "-", "–": "-", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="})
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WEEKS_AND_DAYS = re.compile(r"(\d\d) ?w? ?\+ ?([0-6]) ?d?")
@@ -65,6 +70,12 @@ def parse_flags(
 
     yes, no, _ = given = [_as_list(values) for values in stated]
     answers = _stated_answers(codes, given, options, results)
+    if stated[1] is not ... and (strays := _missing_codes(codes, given, answers, options, results)):
+        raise InputError(
+            f"Column {name!r} holds {examples(strays)}, far from its other numbers, which may be a "
+            f"code for no answer. List each under {options[2]}, or under {options[0]} or "
+            f"{options[1]} if it is a measurement."
+        )
     filled = [text for text, code in codes.items() if _USUAL.get(code) != _UNKNOWN]
     if yes and filled and _YES not in answers.values():
         raise InputError(
@@ -78,7 +89,12 @@ def parse_flags(
         # Beside numbers that meet a comparison, a word is not their opposite.
         is_measured = bool(known - set(map(_signed_key, yes)) - set(usual))
         lone = {codes[text] for text in rest}
-        is_opposite = len(lone) == 1 and not (no or is_measured or _NO in answers.values())
+        # Nor is a value rarer than both yes and the blanks, which may be the ones that mean no.
+        meant = [text for text, answer in answers.items() if answer == _YES]
+        other, *rivals = (texts.isin(chosen).sum() for chosen in (rest, meant, [""]))
+        is_rare = other < min(rivals) and "" not in given[2]
+        has_opposite = no or is_measured or _NO in answers.values()
+        is_opposite = len(lone) == 1 and not (has_opposite or is_rare)
         if stated[1] is not ... and not (yes and is_opposite and not _NO_ANSWER.search(min(lone))):
             if not yes:
                 raise InputError(
@@ -130,6 +146,30 @@ def _stated_answers(
     return dict.fromkeys(opposite, _NO) | compared | named
 
 
+def _missing_codes(
+    codes: dict[str, str],
+    given: list[list[object]],
+    answers: dict[str, int],
+    options: tuple[str, str, str],
+    results: Callable[[], dict[str, tuple[float, int]]],
+) -> list[str]:
+    """Numbers such as 99 weeks, which a comparison has decided but which are hardly measured."""
+    if not any(_comparison(value, options[0]) for value in given[0]):
+        return []
+    named = {_signed_key(value) for values in given for value in values}
+    numbers = {
+        codes[text]: number
+        for text, (number, _) in results().items()
+        if answers.get(text, _UNKNOWN) != _UNKNOWN and codes[text] not in named
+    }
+    suspects = list(filter(_MISSING_CODE.fullmatch, numbers))
+    others = [number for code, number in numbers.items() if code not in suspects]
+    if len(others) < _FEWEST_MEASUREMENTS:
+        return []
+    low, high = min(others), max(others)
+    return [code for code in suspects if abs(numbers[code] - (low + high) / 2) > high - low]
+
+
 def _usual_answers(codes: dict[str, str], stated: dict[str, int], has_yes: bool) -> dict[str, int]:
     """What the usual words mean in this column, given what the user has said of any of them."""
     present = set(codes.values())
@@ -137,7 +177,9 @@ def _usual_answers(codes: dict[str, str], stated: dict[str, int], has_yes: bool)
     # A dash is a blank, except as the opposite of a plus or a tick. So is a blank beside ticks.
     marks = {code for code in present if usual.get(code) != _UNKNOWN}
     usual["-"] = _NO if present & {"+", "+ve", *_TICKS} else _UNKNOWN
-    if marks and marks <= _TICKS:
+    if "x" in present and present & {"+", *_TICKS} - {"x"}:  # a cross, then, or a second tick?
+        del usual["x"]
+    elif marks and marks <= _TICKS:
         usual[""] = _NO
     if not has_yes:
         return usual
