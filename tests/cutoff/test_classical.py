@@ -122,3 +122,28 @@ def test_a_targeted_cutoff_is_the_best_of_all_that_qualify(step, direction, sign
 def test_a_target_that_cannot_be_met_is_refused(target, message):
     with pytest.raises(InputError, match=message):
         cutoff.targeted_cutoff([1, 2, 3, 4, 5], [1, 0, 1, 1, 0], **target)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("high", 1), ("low", -1)])
+def test_a_targets_interval_is_that_of_a_quantile(direction, sign):
+    marker = np.arange(1.0, 201)
+    outcome = marker % 2 == 0
+
+    def interval(**target):
+        fit = cutoff.targeted_cutoff(sign * marker, outcome, direction=direction, **target)
+        table = fit.confidence_interval(resamples=100).table
+        return sorted(sign * table.loc["cutoff", ["low", "high"]])
+
+    # The exact 95% interval for the median of 100 runs from the 40th to the 61st.
+    assert interval(specificity=0.5) == [79, 121]
+    assert interval(sensitivity=0.5) == [79, 122]
+    # Of 100 events, none falls below the first percentile in 37% of cohorts.
+    assert interval(sensitivity=0.99)[0] == -np.inf
+    assert interval(specificity=0.99)[1] == np.inf
+
+
+def test_a_target_met_by_every_event_has_an_exact_lower_bound():
+    marker = np.arange(100.0)
+    fit = cutoff.targeted_cutoff(marker, marker % 5 == 4, sensitivity=0.99)
+    low = fit.confidence_interval(resamples=100).table.loc["sensitivity", "low"]
+    assert low == pytest.approx(0.025 ** (1 / 20))

@@ -36,7 +36,10 @@ class BootstrapIntervals:
     table
         Rows cutoff, sensitivity, specificity, ppv and npv; columns estimate, low and high. The
         cutoff's interval takes in the whole gap between the last negative and first positive value.
-        The others are at least as wide as the Jeffreys interval of their counts.
+        The others are at least as wide as the Jeffreys interval of their counts. A cutoff for a
+        sensitivity or specificity is a quantile, and has the exact interval of one in place of the
+        bootstrap's. An end is infinite if there are too few people to place it. The
+        targeted share has at most its Clopper-Pearson lower bound.
     resamples, skipped
         How many were drawn, and how many of them had one class or one marker value only.
     """
@@ -106,10 +109,28 @@ class ClassicalCutoff:
             np.array(probabilities)[:, None], *(self._hits_and_misses() + 0.5)
         )
         low[2:], high[2:] = np.minimum(low[2:], binomial[0]), np.maximum(high[2:], binomial[1])
+        if self.target is not None and self.criterion != "Cost":
+            low[0], high[1] = self._quantile_interval(self.target, probabilities)
+            # The cutoff was put just where the last hit is counted, which flatters that share.
+            held = _MEASURES.index(self.criterion.lower())
+            hits, misses = self._hits_and_misses()[:, held]
+            low[2 + held] = min(low[2 + held], stats.beta.ppf(probabilities[0], hits, misses + 1))
         rows = [[self.cutoff, *sorted(self.sample.sign * np.array([low[0], high[1]]))]]
         rows += [[getattr(self, name), low[i], high[i]] for i, name in enumerate(_MEASURES, 2)]
         table = pd.DataFrame(rows, ["cutoff", *_MEASURES], ["estimate", "low", "high"])
         return BootstrapIntervals(table, resamples, resamples - len(optima))
+
+    def _quantile_interval(self, target: float, tails: ArrayLike) -> tuple[float, float]:
+        """Scores between which the target is just met. No resample could reach beyond the data."""
+        tally, sign = self.sample.tally, self.sample.sign
+        is_sensitivity = self.criterion == "Sensitivity"
+        counts, share = (tally.events, 1 - target) if is_sensitivity else (tally.non_events, target)
+        ranks = stats.binom.ppf(tails, counts.sum(), share) + np.array([0, 1])
+        first, last = np.searchsorted(counts.cumsum(), ranks)
+        # A sensitivity's cutoff is the value before an event.
+        low = tally.values[max(first - is_sensitivity, 0)] if ranks[0] else -np.inf
+        high = np.append(tally.values, np.inf)[last]
+        return min(low, sign * self.cutoff), max(high, sign * self.first_positive_value)
 
     def _hits_and_misses(self) -> NDArray[np.int64]:
         """The two counts behind each of `_MEASURES`."""
