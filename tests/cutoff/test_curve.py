@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit
 
-from thyrolib import cutoff
+from thyrolib import InputError, cutoff
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +70,29 @@ def test_a_marker_of_few_values_is_fitted(marker):
     assert fit.table().people.sum() == 40
     assert fit.curve().stack().between(0, 1).all()
     assert fit.shape == "flat"
+
+
+def test_a_separating_marker_has_no_odds_ratio():
+    marker = np.arange(1.0, 101)
+    fit = cutoff.dose_response(marker, marker > 70)
+    assert fit.summary().isna().all(axis=None)
+    assert any("separates" in caution for caution in fit.cautions)
+    with pytest.raises(InputError, match="reference must lie"):
+        fit.odds_ratios(reference=500)
+
+
+def test_the_ripple_beside_a_large_step_is_no_turn():
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        z = rng.normal(size=50_000)
+        outcome = rng.random(z.size) < np.where(z > 0.3, 0.88, 0.018)
+        assert cutoff.exact_posterior(np.exp(z).round(2), outcome).evidence.shape == "a step"
+
+
+def test_a_turn_that_overrules_a_step_is_not_said_to_fit_better():
+    marker = np.arange(2000.0)
+    outcome = np.where(marker < 1500, marker % 50 == 49, marker % 10 > 0)
+    outcome[:60:4] = True
+    evidence = cutoff.exact_posterior(marker, outcome).evidence
+    assert evidence.log10_against_smooth > 0
+    assert "raised at both ends, which one step cannot show" in evidence.verdict

@@ -73,3 +73,12 @@ def test_only_a_skewed_marker_gets_a_log_axis(step):
         ):
             plt.close(ax.figure)
             assert ax.get_xscale() == scale
+
+
+def test_bands_and_categorical_answers_are_counted():
+    people = pd.DataFrame(
+        {"parity": ["0", "1", ">1", ">1"], "smoker": pd.Categorical([True, False, False, False])}
+    )
+    table = cutoff.describe({"All": people}).iloc[:, 0]
+    assert table["parity: >1, n (%)"] == "2 (50.0)"
+    assert table["smoker, n (%)"] == "1 (25.0)"

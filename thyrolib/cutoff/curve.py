@@ -18,6 +18,7 @@ from thyrolib.cutoff.regression.spline import SmoothRisk, fit_smooth_risk
 from thyrolib.cutoff.risks import wilson
 from thyrolib.cutoff.sample import Sample
 from thyrolib.cutoff.scales import across, logarithm_of
+from thyrolib.errors import InputError
 from thyrolib.metrics import tails
 from thyrolib.options import require_count
 
@@ -61,13 +62,15 @@ class DoseResponse:
 
     @property
     def cautions(self) -> tuple[str, ...]:
-        """Sentences on whatever makes the odds ratio per doubling missing or misleading."""
-        marker, cautions = self.sample.marker, []
+        """Sentences on whatever makes the curve or an odds ratio missing or misleading."""
+        marker, cautions = self.sample.marker, [*self.sample.cautions]
         if self.shape not in ("flat", "rising", "falling"):
             cautions.append(
                 f"The risk is {self.shape}, so one odds ratio for the whole range misleads. Report "
                 "the curve and the table."
             )
+        if self._is_separated:
+            cautions.append("The marker separates the outcomes, so it has no finite odds ratio.")
         if marker.min() < 0:
             cautions.append("Some results are negative, so there is no odds ratio per doubling.")
         elif zeros := np.count_nonzero(marker == 0):
@@ -101,7 +104,12 @@ class DoseResponse:
     ) -> pd.DataFrame:
         """As `curve`, but the ``odds_ratio`` to the marker's median, or to ``reference``."""
         against = np.median(self.sample.marker) if reference is None else reference
-        ratios = self._along(at, level, self._within(against, "reference")[0]).apply(np.exp)
+        if np.isnan(within := self._within(against, "reference")[0]):
+            raise InputError(
+                f"reference must lie on the curve, which runs from {self._usual[0]:g} to "
+                f"{self._usual[1]:g}, but it is {against}. Give it in the marker's units."
+            )
+        ratios = self._along(at, level, within).apply(np.exp)
         return ratios.set_axis(["odds_ratio", "low", "high"], axis=1)
 
     def summary(self, *, level: float = 0.95) -> pd.DataFrame:
@@ -122,7 +130,7 @@ class DoseResponse:
         }
         table = pd.DataFrame(rows).T.reindex([_DOUBLING, "odds_ratio_per_sd"])
         table.loc[_DOUBLING] **= 1 / unit
-        return table
+        return table * np.nan if self._is_separated else table
 
     def table(self, *, groups: int = 4, level: float = 0.95) -> pd.DataFrame:
         """The marker in quantile groups, numbered from 1. Ties stay together, so groups may merge.
@@ -151,6 +159,12 @@ class DoseResponse:
         ]
         table[["odds_ratio", "low", "high"]] = group_odds_ratios(sample, group, level).to_numpy()
         return table.set_axis(pd.Index(table.index.to_numpy() + 1, name="group"))
+
+    @cached_property
+    def _is_separated(self) -> bool:
+        marker, outcome = self.sample.marker, self.sample.outcome
+        ill, well = marker[outcome], marker[~outcome]
+        return bool(ill.max() <= well.min() or well.max() <= ill.min())
 
     @cached_property
     def _usual(self) -> Floats:

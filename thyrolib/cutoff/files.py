@@ -68,7 +68,7 @@ def read_covariates(
     """Columns of a `thyrolib.reading.Table`, as `adjusted_posterior` takes them.
 
     A column of measurements is read as numbers, and any text in it is missing. One of words, or of
-    a few codes and words (0, 1, "2+"), is read as categories. So are those named in
+    a few codes and words (0, 1, ">1"), is read as categories. So are those named in
     ``categories``, for codes such as ward numbers; they need not be in ``covariates`` too.
     """
     for option, names in {"covariates": covariates, "categories": categories}.items():
@@ -83,6 +83,7 @@ def read_covariates(
             columns[heading] = columns[heading].astype("category")
             continue
         found = table.numbers(heading)
-        if not found.texts or pd.Series(found.values).nunique() > MOST_CODES:
+        is_plain = not (found.texts or found.censoring.any())
+        if is_plain or pd.Series(found.values).nunique() > MOST_CODES:
             columns[heading] = pd.Series(found.values)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)))

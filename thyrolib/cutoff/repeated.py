@@ -43,6 +43,8 @@ class RepeatedValidation:
 
         ``low`` and ``high`` span the central share of the splits, so they include the doubt about
         the cutoff. They are never narrower than the interval that a cohort of this size allows.
+        The first row is not an interval for the true cutoff: training sets overlap, and so agree
+        more than new cohorts would.
         """
         cells = np.array([astuple(table) for table in self.tables])
         table = measures(
@@ -63,7 +65,7 @@ class RepeatedValidation:
         table["high"] = np.fmax(table["high"], spread.quantile(tails[1], 1, interpolation="higher"))
         cutoffs = [np.quantile(self.cutoffs, [0.5, *tails])]
         return pd.concat(
-            [pd.DataFrame(cutoffs, ["Cutoff in the training sets"], table.columns), table]
+            [pd.DataFrame(cutoffs, ["Cutoff (spread of the splits)"], table.columns), table]
         )
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from thyrolib.censoring import Results
 from thyrolib.columns import as_outcomes, require_aligned
 from thyrolib.cutoff.limits import placed
-from thyrolib.cutoff.variables import as_covariates, covariate_terms
+from thyrolib.cutoff.variables import as_covariates, covariate_cautions, covariate_terms
 from thyrolib.errors import InputError
 from thyrolib.metrics import Tally
 
@@ -23,7 +23,8 @@ class Sample:
 
     ``tally`` counts the score, which is the marker negated if low values are the risk. Everything
     downstream can then take high scores as the risk. ``covariates`` has a row for each term of the
-    adjustment, and ``missing`` counts the people without a value for each covariate.
+    adjustment, and ``missing`` counts the people without a value for each covariate. ``cautions``
+    are about the covariates.
     """
 
     marker: NDArray[np.float64]
@@ -33,6 +34,7 @@ class Sample:
     tally: Tally
     covariates: NDArray[np.float64]
     missing: dict[str, int]
+    cautions: tuple[str, ...]
 
     @classmethod
     def of(
@@ -74,10 +76,12 @@ class Sample:
                 f"marker must vary, but it is constant at {values[0]:g}. "
                 "Check that the right column was given."
             )
-        terms = np.empty((0, values.size))
+        terms, dropped = np.empty((0, values.size)), int((~complete).sum())
+        cautions: tuple[str, ...] = ()
         if missing:
             terms = covariate_terms(others[complete], marker=values, outcome=events)
-        return cls(values, events == 1, direction, int((~complete).sum()), tally, terms, missing)
+            cautions = covariate_cautions(others[complete], len(terms), events == 1)
+        return cls(values, events == 1, direction, dropped, tally, terms, missing, cautions)
 
     @property
     def sign(self) -> int:

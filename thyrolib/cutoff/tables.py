@@ -127,10 +127,10 @@ def _described(name: object, column: pd.Series, parts: list[pd.Series]) -> dict[
     from statsmodels.stats.diagnostic import lilliefors
 
     def counted(value: object) -> list[str]:
-        found = [part == value for part in parts]
+        found = [part.astype(object) == value for part in parts]
         return [*(f"{c.sum()} ({100 * c.mean():.1f})" if len(c) else "–" for c in found), "–"]
 
-    if column.dropna().isin([0, 1]).all():
+    if column.dropna().astype(object).isin([0, 1]).all():
         return {f"{name}, n (%)": counted(1)}
     if isinstance(column.dtype, pd.CategoricalDtype):
         if len(levels := column.cat.remove_unused_categories().cat.categories) > _MOST_CATEGORIES:

@@ -11,12 +11,16 @@ from thyrolib.spelling import examples
 
 _MOST_CATEGORIES = 100
 MOST_CODES = 10
+_NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
+_FAR = 3  # times the width of the central 80%, from the median
+_EVENTS_A_TERM = 5
 
 
 def as_variable(column: pd.Series, name: str) -> pd.Series:
     """The column as floats, or as a categorical if it is one or holds words. Blanks are missing.
 
-    Words that differ only in letter case or in the spaces around them are one category.
+    Words that differ only in letter case or in the spaces around them are one category. A few
+    bands, such as "<25" and "≥25", are words too.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
@@ -29,8 +33,8 @@ def as_variable(column: pd.Series, name: str) -> pd.Series:
         texts = column.astype(object).map(lambda cell: str(cell).strip(), na_action="ignore")
         texts = texts.mask(texts == "").astype(object)
         spellings = pd.Series(texts.dropna().unique(), dtype=object)
-        is_number = split_qualifier(spellings)[1].str.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
-        if not is_number.all() and is_number.sum() <= MOST_CODES:
+        is_result = split_qualifier(spellings)[1].str.replace(",", ".").str.fullmatch(_NUMBER)
+        if not spellings.str.fullmatch(_NUMBER).all() and is_result.sum() <= MOST_CODES:
             folded = spellings.str.casefold()
             first = spellings.groupby(folded).transform("first")
             return texts.map(dict(zip(spellings, first, strict=True))).astype("category")
@@ -93,3 +97,35 @@ def covariate_terms(
                 )
         terms += [row - row.mean() for row in rows]
     return np.reshape(terms, (len(terms), len(covariates)))
+
+
+def covariate_cautions(
+    covariates: pd.DataFrame, terms: int, events: NDArray[np.bool_]
+) -> tuple[str, ...]:
+    """Sentences on whatever would defeat an adjustment for these complete rows."""
+    cautions = []
+    for name, column in covariates.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            decides = not set(column[events]) & set(column[~events])
+        else:
+            ill, well = column[events], column[~events]
+            decides = ill.max() < well.min() or well.max() < ill.min()
+            low, median, high = column.quantile([0.1, 0.5, 0.9])
+            far = (column - median).abs() > _FAR * (high - low)
+            if column.std() > 1.5 * column[~far].std() > 0:
+                cautions.append(
+                    f"Covariate {name!r} is far from the rest in {far.sum()} of the rows, which "
+                    "may undo its adjustment. If those are errors or codes such as 999, make them "
+                    "missing; if not, use its logarithm or bands."
+                )
+        if decides:
+            cautions.append(
+                f"Covariate {name!r} tells every outcome by itself, which leaves the marker "
+                "nothing to explain. If it is the outcome in another form, leave it out."
+            )
+    if (rarer := min(events.sum(), (~events).sum())) < _EVENTS_A_TERM * terms:
+        cautions.append(
+            f"The covariates need {terms} coefficients, but only {rarer} people have the rarer "
+            "outcome, so odds ratios may be exaggerated. Use fewer covariates or categories."
+        )
+    return tuple(cautions)

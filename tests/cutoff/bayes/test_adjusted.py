@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit, log_expit, logit, softmax
 
-from thyrolib import InputError, cutoff
+from thyrolib import InputError, cutoff, reading
 
 OTHERS = ["clinic", "age", "bmi", "smoker", "parity"]
 
@@ -113,9 +113,41 @@ def test_perfect_separation_is_a_step(women):
         (lambda women: women[["age"]] * np.inf, "finite"),
         (lambda women: women.age.astype(object).mask(women.index < 3, "old"), "'old'"),
         (lambda women: pd.DataFrame({"id": "P" + women.index.astype(str)}), "3000 categories"),
+        (lambda women: women.age.round().astype(str).str.replace(".", ","), "must hold numbers"),
         (lambda women: pd.to_datetime(women.parity), "dates"),
     ],
 )
 def test_bad_covariates_are_named(women, covariates, message):
     with pytest.raises(InputError, match=message):
         adjust(women, covariates=covariates(women))
+
+
+def test_bands_are_categories_and_not_censored_numbers(women, tmp_path):
+    bands = pd.DataFrame({"band": np.where(women.clinic == "Routine", "<25", "≥25")})
+    bands.assign(tsh=women.tsh).to_csv(tmp_path / "bands.csv", index=False)
+    saved = cutoff.read_covariates(reading.read_table(tmp_path / "bands.csv"), ["band"])
+    expected = adjust(women, covariates=women[["clinic"]]).odds_ratio_at(3.5)
+    for covariates in (bands, saved):
+        found = adjust(women, covariates=covariates).odds_ratio_at(3.5)
+        assert found.tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize(
+    ("covariate", "message"),
+    [
+        (lambda women: women.age.mask(women.index < 30, 999), "far from the rest in 30"),
+        (lambda women: women.age - 100 * women.preterm, "tells every outcome"),
+        (lambda women: women.clinic.mask(women.preterm, "Neonatal"), "tells every outcome"),
+        (lambda women: pd.Series(women.index % 100, dtype="category"), "need 99 coefficients"),
+    ],
+)
+def test_a_covariate_that_defeats_adjustment_is_named(women, covariate, message):
+    women = women[:2000]
+    curve = cutoff.dose_response(women.tsh, women.preterm, covariate(women))
+    assert message in curve.cautions[0]
+
+
+def test_only_such_covariates_bring_a_caution(women):
+    assert not adjust(women, covariates=women.drop(columns=["tsh", "preterm"])).cautions
+    coded = women.age.mask(women.index < 30, 999)
+    assert "far from the rest" in adjust(women, covariates=coded).cautions[0]

@@ -18,7 +18,7 @@ STRONG = 1.0  # log10 of the Bayes factor that counts as evidence
 _DENIED = "The data do not support a cutoff: "
 _VERDICTS: dict[Finding, str] = {
     "step": "The data support a cutoff: a step fits better than no association or a smooth risk.",
-    "smooth": _DENIED + "the risk is {shape}, which a curve describes better than one step.",
+    "smooth": _DENIED + "the risk is {shape}, which {reason}.",
     "unclear": _DENIED + "the risk is {shape}, but a step cannot be told from a smooth curve.",
     "opposite": (
         _DENIED + "the risk is {shape}, against the stated direction. Check `direction` and how "
@@ -75,7 +75,9 @@ class Evidence:
             )
         if self.finding not in ("none", "opposite"):
             factors += f" and {bayes_factor_text(self.log10_against_smooth)} against a smooth risk"
-        finding = _VERDICTS[self.finding].format(shape=self.shape)
+        curve_wins = self.log10_against_smooth <= -STRONG
+        reason = "a curve describes better than one step" if curve_wins else "one step cannot show"
+        finding = _VERDICTS[self.finding].format(shape=self.shape, reason=reason)
         return f"{finding} The Bayes factor for a step is {factors}."
 
     def smooth_risk(self, marker: ArrayLike) -> NDArray[np.float64]:

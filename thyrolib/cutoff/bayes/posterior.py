@@ -73,8 +73,8 @@ class StepPosterior(ABC):
 
     @property
     def cautions(self) -> tuple[str, ...]:
-        """Sentences if the prior is at odds with the data, or censored results hide the cutoff."""
-        values, cautions = self.sample.values, []
+        """Sentences if the covariates, the prior or censored results put the cutoff in doubt."""
+        values, cautions = self.sample.values, [*self.sample.cautions]
         prior_by_gap = np.diff(self.prior.distribution.cdf(values))
         inner = self._log_by_split[1:-1]
         if inner.max() - inner[prior_by_gap > 0].max() >= _CONFLICT:

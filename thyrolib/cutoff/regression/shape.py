@@ -3,9 +3,10 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from thyrolib.cutoff.regression.laplace import Floats
+from thyrolib.cutoff.regression.laplace import Floats, regress
 from thyrolib.cutoff.regression.spline import SmoothRisk
 from thyrolib.cutoff.sample import Sample
 
@@ -23,7 +24,7 @@ Shape = Literal[
     "rising and falling by turns",
 ]
 
-# The curve is averaged within these bands of normal scores, which hides the ripples beside a step.
+# The curve is averaged within these bands of normal scores.
 _EDGES = np.array([-3, -1.9, -1.2, -0.6, 0, 0.6, 1.2, 1.9, 3])
 _SCORES = (_EDGES[:-1] + _EDGES[1:]) / 2
 _CLEAR = 2.5  # standard errors
@@ -45,6 +46,10 @@ def name_shape(curve: SmoothRisk, sample: Sample) -> tuple[Shape, int]:
     variance = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
     score = change / np.sqrt(variance.clip(1e-12))
     clear = (np.abs(score) > _CLEAR) & (np.abs(change) > _LEAST_TURN * np.ptp(means))
+    trend = 1 if score.max() >= -score.min() else -1
+    # A spline overshoots beside a sharp rise, so a turn must show in the people there alone.
+    if (against := clear & (trend * change < 0)).any():
+        clear[against] = -trend * _slope_scores(sample, markers, np.argwhere(against)) > _CLEAR
     rises, falls = clear & (change > 0), clear & (change < 0)
     dip = (falls.any(axis=0) & rises.any(axis=1)).any()
     peak = (rises.any(axis=0) & falls.any(axis=1)).any()
@@ -52,7 +57,6 @@ def name_shape(curve: SmoothRisk, sample: Sample) -> tuple[Shape, int]:
         return "rising and falling by turns", 0
     if dip or peak:
         return "raised at both ends" if dip else "highest in the middle", 0
-    trend = 1 if score.max() >= -score.min() else -1
     middles = np.median(markers, axis=1)
     shapes: tuple[Shape, ...] = (
         ("flat then rising", "rising then flat", "rising")
@@ -65,6 +69,25 @@ def name_shape(curve: SmoothRisk, sample: Sample) -> tuple[Shape, int]:
             if _bends(trend * means, covariance, middles, bands):
                 return shape, trend
     return shapes[-1], trend
+
+
+def _slope_scores(sample: Sample, markers: Floats, stretches: NDArray[np.intp]) -> Floats:
+    """A straight line's slope from each first band to its last, as a likelihood-ratio z score."""
+    marker, covariates, events, people = sample.rows()
+    band = np.searchsorted(markers[:-1, -1], marker)
+    if not len(covariates):
+        events, people = (np.bincount(band, each).astype(float) for each in (events, people))
+        band, covariates = np.arange(people.size), np.empty((0, people.size))
+    scores = np.zeros(len(stretches))
+    for at, (first, last) in enumerate(stretches):
+        # Tied results may fill several bands, and are counted in the lowest.
+        rows = (np.searchsorted(markers[:-1, -1], markers[first, 0]) <= band) & (band <= last)
+        if 0 < events[rows].sum() < people[rows].sum():
+            there, term = (covariates[:, rows], events[rows], people[rows]), _SCORES[band[rows]]
+            line, level = regress(term[None], *there), regress(np.empty((0, term.size)), *there)
+            gain = max(line.expansion.value - level.expansion.value, 0)
+            scores[at] = np.sign(line.mean[1]) * np.sqrt(2 * gain)
+    return scores
 
 
 def _bends(means: Floats, covariance: Floats, middles: Floats, bands: list[int]) -> bool:
