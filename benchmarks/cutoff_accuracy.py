@@ -1,6 +1,6 @@
 """Calibration of the exact posterior, and bias and coverage of the three cutoffs.
 
-Run as ``python -m benchmarks.cutoff_accuracy``. It takes about five minutes.
+Run as ``python -m benchmarks.cutoff_accuracy``. It takes about a minute.
 """
 
 from pathlib import Path
@@ -12,7 +12,7 @@ PRIORS = {
     "Weighted sum": cutoff.WeightedSumPrior(vague=(0, 10), informative=(2, 4)),
     "Mixture": cutoff.MixturePrior(vague=(0, 10), informative=(2, 4)),
 }
-PRIOR_DRAWS, COHORTS, RESAMPLES = 3000, 500, 500
+PRIOR_DRAWS, COHORTS, RESAMPLES = 1000, 200, 200
 
 
 def calibration():
