@@ -20,9 +20,10 @@ def export():
 
 
 def test_patients_are_counted_and_not_rows():
-    texts = ["one patient"] * 500 + ["twenty"] * 20 + ["nineteen"] * 38 + ["no ids"] * 40 + ["7"]
-    patients = np.r_[[0] * 500, range(20), range(19), range(19), [-1] * 41]
-    assert privacy.shown(texts, patients) == {"no ids": 40, "twenty": 20, "7": 1}
+    texts = ["one patient"] * 500 + ["twenty"] * 20 + ["nineteen"] * 38 + ["no ids"] * 200
+    texts += ["few, with no ids"] * 199 + ["7"]
+    patients = np.r_[[0] * 500, range(20), range(19), range(19), [-1] * 400]
+    assert privacy.shown(texts, patients) == {"no ids": 200, "twenty": 20, "7": 1}
     assert privacy.is_shared(patients[500:520]) and not privacy.is_shared(patients[520:558])
 
 
@@ -61,3 +62,20 @@ def test_no_message_shows_it_either(tmp_path, column, text, options):
     with pytest.raises(InputError) as error:
         read_export(tmp_path / "a.csv", **options).to_frame()
     assert "Quenby" not in str(error.value)
+
+
+@pytest.mark.parametrize(("heading", "n"), [(None, 60), ("Pacjent", 60), ("Pacjent", 300)])
+def test_one_patients_rows_in_a_file_with_no_known_ids(save, heading, n):
+    frame = export().assign(patient_id=[f"P{number:04}" for number in range(N)])
+    frame.loc[: n - 1, ["patient_id", "result"]] = ["P0000", "Quenby"]
+    frame.loc[N - 250 :, "result"] = "hemoliza"
+    ids = frame.pop("patient_id")
+    frame = frame.assign(**{heading: ids} if heading else {})
+    texts = read_export(save(frame.to_csv(index=False)))["TSH"].texts
+    assert texts == {"hemoliza": 250, "(other text)": n}
+
+
+def test_a_first_row_of_data_is_not_printed_as_the_headings(save):
+    rows = [f"P{n:04},Quenby{n},q{n}@example.org,{1 + n / 100:.2f}" for n in range(300)]
+    with pytest.raises(InputError, match="no row of column names"):
+        read_export(save("\n".join(rows)))

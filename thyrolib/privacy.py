@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from thyrolib.spelling import examples
 
 FEWEST_PATIENTS = 20
-_ROWS_A_PATIENT = 2  # for rows without an id
+_ROWS_A_PATIENT = 10  # for rows without an id, of which one patient may have scores
 _FIRST_LOOK = 50_000
 
 

@@ -22,7 +22,7 @@ from thyrolib.reading.files.header import Chooser
 from thyrolib.reading.values.answers import parse_flags
 from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
 from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
-from thyrolib.reading.values.people import serial_numbers
+from thyrolib.reading.values.people import frequent_patients, serial_numbers
 from thyrolib.sex import as_sex
 from thyrolib.spelling import examples
 from thyrolib.units import is_standard_unit, is_unit, split_unit, unit_key
@@ -281,11 +281,16 @@ class Table:
 
     @cached_property
     def patients(self) -> NDArray[np.int32]:
-        """Each row's patient, as in `serial_numbers`; all -1 if no column is known to hold ids."""
+        """Each row's patient, as in `serial_numbers`.
+
+        If no column is known to hold ids it is -1, bar any long run of rows that seem to be one
+        patient's.
+        """
         ids = [heading for heading in self.contents.columns if names.has_role(heading, "patient")]
         heading = self.patient_column or min(ids, key=lambda h: names.role_of(h) or (), default="")
         if not heading or self.patient_column == "":
-            return np.full(len(self), -1, np.int32)
+            unknown = (held for h, held in self.contents.columns.items() if not names.role_of(h))
+            return frequent_patients(unknown, len(self))
         return self.serial_numbers(heading)
 
     def heading_unit(self, column: str) -> str:

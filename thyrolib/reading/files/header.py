@@ -21,6 +21,7 @@ Chooser = Callable[[dict[str, Column]], Sequence[str]]
 
 _LONGEST_HEADING = 100
 _NUMBER_OR_DATE = re.compile(r"[<>≤≥=\s+-]*[.,]?\d[\d\s.,:/eET+-]*")
+_DIGIT = re.compile(r"\d")
 _SUMMARY = (
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|median|count)"
     r"( (of )?(rows|records|results|patients))?\s*(:.*)?|end of .*|page \d.*|-{3,}|={3,}"
@@ -147,6 +148,13 @@ def _is_data(cells: list[str], below: Sequence[Sequence[str]]) -> bool:
     """Names are mostly words, and do not turn up again below unless the whole header does."""
     if sum(map(_is_word, cells)) < sum(map(bool, cells)) / 2 and not _recognised(cells):
         return True
+    if not any(map(role_of, cells)):
+        # Nor do they differ from the cells below only in their digits, as ids and results do.
+        for at, cell in enumerate(cells):
+            others = [row[at] for row in below if at < len(row) and row[at] != cell]
+            alike = [_DIGIT.sub("0", other) for other in others].count(_DIGIT.sub("0", cell))
+            if alike > len(below) / 5:
+                return True
     again = [sum(a == b != "" for a, b in zip(cells, row, strict=False)) for row in below]
     echoed = sum(0 < count < sum(map(bool, cells)) for count in again)
     return echoed > len(below) / 10 and sum(map(bool, map(role_of, cells))) < 2
