@@ -239,3 +239,15 @@ def test_an_open_quote_that_a_later_one_closes_is_refused(save):
 @pytest.mark.parametrize("second", ["AST (U/L)", "AST [U/L]"])
 def test_two_columns_with_units_are_not_one_with_decimal_commas(save, second):
     assert read_table(save(f"ALT (U/L),{second}\n16,19\n14,18\n")).columns == ["ALT (U/L)", second]
+
+
+@pytest.mark.parametrize("strays", [{3: '"see note', 40: '"again'}, {3: '"', 4: '"'}])
+def test_two_stray_quotation_marks_swallow_no_rows(save, strays):
+    rows = [f"{n},F,1.{n},{strays.get(n, 'ok')}\n" for n in range(50)]
+    with pytest.raises(InputError, match="quotation mark is not closed"):
+        read_table(save("".join(["id,sex,TSH,note\n", *rows])), choose=lambda _: ["TSH"])
+
+
+def test_a_remark_of_several_lines_is_one_cell(save):
+    table = read_table(save('id,TSH,note\n1,1.5,"rang, twice\nat 9, 10, 11"\n2,2.5,ok\n'))
+    assert table.numbers("TSH").values.tolist() == [1.5, 2.5]

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import CHUNK_ROWS, first_rows, matches, packed
+from thyrolib.reading.cells import CHUNK_ROWS, first_rows, packed
 from thyrolib.reading.files import limits
 from thyrolib.reading.files.contents import Contents, joined
 from thyrolib.reading.files.header import (
@@ -52,11 +52,12 @@ def read_delimited(path: Path, encoding: str | None, choose: Chooser) -> Content
     if choose is not list:
         rows = split_rows(text.start, layout.delimiter)[layout.header.start :]
         wanted = list(choose(first_rows(rows, names)))
-    # Totals show in the first column, and a quotation mark may be left open in any.
-    chosen = list(dict.fromkeys([names[0], *(names if text.n_quotes % 2 else wanted)]))
+    chosen = list(dict.fromkeys([names[0], *wanted]))  # totals show in the first column
     places = {name: at for at, name in enumerate(names)}
 
     def pack(cells: pa.RecordBatch) -> pa.RecordBatch:
+        if text.n_quotes:
+            _refuse_swallowed_rows(cells, layout, path.name, paired=text.n_quotes % 2 == 0)
         return data_rows({name: packed(cells[places[name]]) for name in chosen}, layout.header)
 
     # Arrow lets go of the interpreter, so one batch is packed while the next is parsed.
@@ -65,10 +66,7 @@ def read_delimited(path: Path, encoding: str | None, choose: Chooser) -> Content
         for cells in _batches(text.blocks(), layout, path.name):
             packing.append(helper.submit(pack, cells))
             packing[max(len(packing) - _BATCHES_AHEAD, 0)].result()
-    batches = [batch.result() for batch in packing]
-    if text.n_quotes % 2:
-        _refuse_swallowed_rows(batches, layout, path.name)
-    return Contents(names, joined(batches, path))
+    return Contents(names, joined([batch.result() for batch in packing], path))
 
 
 def _layout(lines: list[str], source: str) -> _Layout:
@@ -157,12 +155,18 @@ def _filled(texts: pa.Array) -> NDArray[np.bool_]:
     return pc.binary_length(pc.ascii_trim_whitespace(texts)).to_numpy() > 0
 
 
-def _refuse_swallowed_rows(batches: list[Any], layout: _Layout, source: str) -> None:
-    """In a file with an odd quotation mark, a cell that runs on through other rows."""
-    for texts in (column.dictionary for batch in batches for column in batch.columns):
-        delimiters = pc.count_substring(texts, layout.delimiter).to_numpy()
-        if (matches(texts, r"(?s).*\n.*") & (delimiters >= len(layout.header.names) - 1)).any():
-            raise InputError(
-                f"In {source} a quotation mark is not closed, so one cell takes in the rows after "
-                "it. Correct that line, or export the file again."
-            )
+def _refuse_swallowed_rows(cells: Any, layout: _Layout, source: str, *, paired: bool) -> None:
+    """A stray quotation mark makes a cell run on through other rows, up to the next one."""
+    in_a_row = len(layout.header.names) - 1
+    for place, texts in enumerate(cells.columns):
+        if ord("\n") not in np.frombuffer(texts.buffers()[2] or b"", np.uint8):
+            continue
+        for text in pc.unique(texts.filter(pc.match_substring_regex(texts, r"\n.*\d"))).to_pylist():
+            counts = [line.count(layout.delimiter) for line in text.split("\n")]
+            # A remark of several lines hardly ever has its commas just where rows have them.
+            like_rows = counts[0] <= in_a_row - place and counts[-1] == place
+            if sum(counts) >= max(in_a_row, 1) and (like_rows or not paired):
+                raise InputError(
+                    f"In {source} a quotation mark is not closed, so one cell takes in the rows "
+                    "after it. Correct that line, or export the file again."
+                )
