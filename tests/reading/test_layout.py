@@ -164,3 +164,20 @@ def test_tests_named_by_numbers_under_foreign_headings_are_not_pooled(save):
     rows = "".join(f"1,{135 + i / 4}\n2,{3 + i / 20}\n" for i in range(40))
     with pytest.raises(InputError, match="several tests, told apart by 'numero'"):
         read_export(save(f"numero,tulos\n{rows}"))
+
+
+def test_overlapping_tests_under_foreign_headings_are_not_pooled(save):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"Pacjent": np.tile([f"P{n}" for n in range(6000)], 2)})
+    frame["Wynik"] = rng.normal(4.3, np.repeat([0.4, 0.8], 6000)).round(1)
+    named = frame.assign(Badanie=np.repeat(["Potas", "Cholesterol"], 6000))
+    with pytest.raises(InputError, match="several tests, told apart by 'Badanie'"):
+        read_export(save(named.to_csv(index=False)))
+    wards = frame.assign(Oddział=rng.choice(["Interna", "Chirurgia"], len(frame)))
+    assert list(summary(read_export(save(wards.to_csv(index=False))))) == ["Wynik"]
+
+
+def test_a_test_in_the_range_of_ages_is_kept_if_the_file_has_its_ages(save):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"age": rng.integers(18, 90, 1000), "HDL": rng.normal(55, 14, 1000)})
+    assert list(summary(read_export(save(frame.round().to_csv(index=False))))) == ["HDL"]

@@ -35,8 +35,8 @@ def left_out(analyte):
 @pytest.mark.parametrize(
     ("first", "reason", "n"),
     [
-        ({"tila": ["Entered in error", "Cancelled", "Corrected"]}, "Cancelled, or entered", 2),
-        ({"Result status": ["W", "X", "F", "C"]}, "Cancelled, or entered", 2),
+        ({"tila": ["Entered in error", "Cancelled", "Corrected"]}, "Cancelled, in error", 2),
+        ({"Result status": ["W", "X", "F", "C"]}, "Cancelled, in error", 2),
         ({"result": [9999999]}, "A placeholder", 1),
         ({"result": [8888] * 600}, "A placeholder", 600),
         ({"result": [-1] * 50}, "A placeholder", 50),
@@ -117,3 +117,21 @@ def test_an_option_with_no_effect_is_an_error(read, options, message):
 def test_rounding_widths_follow_each_cell_and_its_unit(save):
     export = read_export(save("test,result,unit\nFT4,15.0,pmol/L\nFT4,16,pmol/L\nFT4,1.25,ng/dL\n"))
     np.testing.assert_allclose(export["FT4"].steps, [0.1, 1, 0.12872])
+
+
+@pytest.mark.parametrize("words", [("Final", "Corrected"), ("F", "C")])
+def test_a_correction_replaces_its_own_samples_result(save, words):
+    text = """id,date,status,TSH,FT4
+1,2024-01-31,{0},9.5,14.5
+1,2024-01-31,{1},1.5,
+1,2024-02-15,{0},2.5,15.5
+2,2024-01-31,{0},3.5,16.5
+"""
+    export = read_export(save(text.format(*words)))
+    np.testing.assert_array_equal(export["TSH"].values, [np.nan, 1.5, 2.5, 3.5])
+    np.testing.assert_array_equal(export["FT4"].values, [14.5, np.nan, 15.5, 16.5])
+
+
+def test_a_comment_gives_the_sign_of_a_result_that_is_its_limit(read):
+    tsh = read({"result": [0.01, 0.5], "comment": ["<0.01", "<0.01"]})["TSH"]
+    assert tsh.values[:2].tolist() == [0.01, 0.5] and tsh.censoring[:2].tolist() == [-1, 0]

@@ -136,3 +136,34 @@ def test_a_code_that_stands_for_a_sign(cautions):
     assert '--column "qualifier=op" --means "31=<"' in caution
     options = {"columns": {"qualifier": "op"}, "means": {"31": "<"}}
     assert cautions(values, options=options, op=codes) == []
+
+
+WEEKS, CODES = (RNG.gamma(4, 4, N) + 4).round(1), RNG.binomial(8, 0.3, N) + 11
+OLD = RNG.normal(68, 11, N).round()
+
+
+@pytest.mark.parametrize(
+    ("column", "shifted"), [(WEEKS, WEEKS < 14), (CODES, CODES == 13), (OLD, OLD > 70)]
+)
+def test_a_covariate_that_passes_for_a_test_is_checked(cautions, column, shifted):
+    (caution,) = cautions(results(Z + 0.8 * shifted), wide=True, sarake=column)
+    assert "“sarake”" in caution
+    assert not cautions(results(Z), wide=True, sarake=column)
+
+
+def test_tests_that_go_together_raise_no_alarm(cautions):
+    related = 0.7 * Z + 0.7 * np.random.default_rng(1).normal(size=N)
+    others = {"T4V": results(related), "Kok": results(related) * 7, "Hb (g/L)": 80 + 9 * related}
+    assert not cautions(results(Z), wide=True, **others)
+
+
+@pytest.mark.parametrize("error", [0, 1.5])
+def test_corrections_of_results_that_keep_the_ordinary_status(cautions, error):
+    row = np.arange(N)
+    of = np.where(row < 3200, row, row - 3200)
+    found = cautions(
+        results(Z[of] + error * (row < 800)),
+        patient_id=of + 1,
+        tila=np.where(row < 3200, "valmis", "korjattu"),
+    )
+    assert ["“korjattu”" in caution for caution in found] == [True] * bool(error)

@@ -103,7 +103,7 @@ def make_analyte(
     cells, patients = column.cells.take(rows), column.patients[rows]
     values, left = cells.values, Exclusions(len(patients))
     results = Results(values, cells.censoring)
-    left.remove("Cancelled, or entered in error", column.void[rows])
+    left.remove("Cancelled, in error or since corrected", column.void[rows])
     left.remove("No result", means.apply(identity, cells))
     values[~left.kept] = np.nan
     unread = left.kept & np.isnan(values)

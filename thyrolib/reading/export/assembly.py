@@ -119,14 +119,21 @@ def read_export(
         taken.discard(roles.get("comment"))  # only its limits are read
         free = [heading for heading in table.columns if heading not in taken]
         unused = wide.tests_named(free, [] if "value" in roles else list(found.by_heading))
-        statuses = status.void_rows(table, roles, stated, free)
+        statuses = status.read_statuses(table, roles, stated, free)
         analytes = []
         for heading in progress(chosen, desc="Reading tests"):
-            void = np.zeros(len(table), bool)
-            for name, rows in statuses.items():
-                void |= rows & (unused[name] in ("", heading))
+            void, correcting = np.zeros((2, len(table)), bool)
+            for name, marked in statuses.items():
+                if unused[name] in ("", heading):
+                    void |= marked.void
+                    correcting |= marked.correcting
             column = read_results(table, heading, roles, stated, meanings, void)
+            # A row that corrects one test may leave the others empty.
+            correcting &= np.isfinite(column.cells.values) | (column.cells.texts.codes != 0)
             for test in chosen[heading]:
+                rows = found.rows[test]
+                if dates is not None and "patient" in roles and correcting[rows].any():
+                    void[rows] |= status.superseded(correcting[rows], patients[rows], dates[rows])
                 unit = next((units[name] for name in found.naming(test, units)), "")
                 analytes.append(make_analyte(test, found, column, unit, meanings))
             del column

@@ -93,15 +93,15 @@ def _merged(first: Cells, second: Cells) -> Cells:
 
 
 def _take_limits(cells: Cells, table: Table, comment: str) -> None:
-    """Where there is no result, take a comment that is a censored one."""
-    rows = np.flatnonzero(np.isnan(cells.values))
-    if rows.size:
-        texts = table.take(rows, [comment]).categories(comment)
-        read = parse_texts(texts.categories).take(texts.codes)
-        taken = read.censoring != MEASURED
-        cells.values[rows[taken]] = read.values[taken]
-        cells.censoring[rows[taken]] = read.censoring[taken]
-        cells.decimals[rows[taken]] = read.decimals[taken]
+    """Take a comment that is a censored result, where the result is missing or is that limit."""
+    texts = table.categories(comment)
+    limits = parse_texts(texts.categories)
+    rows = np.flatnonzero((limits.censoring != MEASURED)[texts.codes])
+    read = limits.take(texts.codes[rows])
+    taken = np.isnan(cells.values[rows]) | (cells.values[rows] == read.values)
+    cells.values[rows[taken]] = read.values[taken]
+    cells.censoring[rows[taken]] = read.censoring[taken]
+    cells.decimals[rows[taken]] = read.decimals[taken]
 
 
 def _units(cells: Cells, table: Table, heading: str, column: str | None) -> pd.Categorical:

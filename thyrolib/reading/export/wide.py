@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
 from thyrolib.reading import names
@@ -16,6 +17,8 @@ from thyrolib.spelling import examples
 from thyrolib.units import is_unit, split_unit, unit_key
 
 _FEWEST_DISTINCT_RESULTS = 6
+_FEWEST_IDS = 100
+_ROWS_FOR_HIDDEN_TESTS = 200_000  # a file may list all of one test first
 _SURVEY_WEIGHT = re.compile(r"(?i)wt[a-z0-9]{2,6}|.*(weight|wgt)\d*")
 
 
@@ -26,7 +29,8 @@ def test_headings(
     taken = [heading for role, heading in roles.items() if role != "value"]
     free = [heading for heading in table.columns if heading not in taken]
     sample = table.head()
-    reasons = {heading: _why_not_a_test(sample, heading) for heading in free}
+    ageless = roles.keys().isdisjoint(["age", "birth_date"])
+    reasons = {heading: _why_not_a_test(sample, heading, ageless) for heading in free}
     headings = [heading for heading, reason in reasons.items() if not reason]
     ignored = {heading: reason for heading, reason in reasons.items() if reason}
     if stated.get("value"):
@@ -42,7 +46,8 @@ def test_headings(
             and (len(headings) < 4 or heading == roles.get("value"))
         ):
             others = [*ignored, *filter(None, [roles.get("unit")])]
-            _refuse_hidden_tests(sample, heading, [h for h in others if h != heading])
+            start = table.head(_ROWS_FOR_HIDDEN_TESTS)
+            _refuse_hidden_tests(start, heading, [h for h in others if h != heading])
     headings = [heading for heading in free if heading in headings or heading in asked]
     if not headings:
         raise InputError(
@@ -91,19 +96,46 @@ def tests_named(headings: Sequence[str], tests: list[str]) -> dict[str, str]:
 
 def _refuse_hidden_tests(sample: Table, heading: str, others: Sequence[str]) -> None:
     """Stop if one column holds the results of several tests, named in a column that was missed."""
-    values = pd.Series(sample.parsed(heading).values)
+    values, samples = pd.Series(sample.parsed(heading).values), _samples(sample, heading)
     for other in others:
         labels = sample.categories(other)
         texts = list(tally(labels))
         if not 1 < len(texts) <= len(sample) / 5:
             continue
         units = {unit_key(text) for text in texts if is_unit(text)}
-        if len(units) > 1 or any(map(names.known_test, texts)) or _lie_apart(values, labels):
+        if (
+            len(units) > 1
+            or any(map(names.known_test, texts))
+            or _lie_apart(values, labels)
+            or _once_in_a_sample(labels, samples)
+        ):
             raise InputError(
                 f"Column {heading!r} seems to hold several tests, told apart by {other!r}. Name "
                 f"both with columns={{'value': ..., 'test': ...}} (--column \"value={heading}\" "
                 f'--column "test={other}"), or, if it is one test, with tests (--test "{heading}").'
             )
+
+
+def _samples(table: Table, results: str) -> NDArray[np.int64]:
+    """The same number for rows alike in all that may be an id or a time, bar row numbers."""
+    numbers = np.zeros(len(table), np.int64)
+    for heading in table.columns:
+        codes, texts = table.factorised(heading)
+        if heading != results and _FEWEST_IDS <= len(texts) < 0.9 * len(table):
+            numbers = pd.factorize(numbers * len(texts) + codes)[0]
+    return numbers
+
+
+def _once_in_a_sample(labels: pd.Categorical, samples: NDArray[np.int64]) -> bool:
+    """Whether a sample's rows have different labels, far oftener than chance would give them."""
+
+    def pairs(numbers: NDArray[np.integer]) -> int:
+        counts = np.unique(numbers, return_counts=True)[1]
+        return int(counts @ (counts - 1)) // 2
+
+    by_chance = pairs(samples) * pairs(labels.codes) / (len(labels) ** 2 / 2)
+    alike = pairs(samples * len(labels.categories) + labels.codes)
+    return pairs(samples) > len(labels) / 4 and by_chance > 20 and alike < by_chance / 4
 
 
 def _lie_apart(values: pd.Series, labels: pd.Categorical) -> bool:
@@ -123,7 +155,7 @@ def _lie_apart(values: pd.Series, labels: pd.Categorical) -> bool:
     return False
 
 
-def _why_not_a_test(sample: Table, heading: str) -> str:
+def _why_not_a_test(sample: Table, heading: str, ageless: bool = False) -> str:
     if names.known_test(split_unit(names.unnumbered(heading))[0]) or names.has_role(
         heading, "value"
     ):
@@ -149,7 +181,9 @@ def _why_not_a_test(sample: Table, heading: str) -> str:
     bottom, lower, middle, upper, top = np.quantile(numbers, [0.01, 0.25, 0.5, 0.75, 0.99])
     # Ages spread over decades and then end, where results have a long tail.
     decades = upper - lower >= 15 and top - middle < 2 * (upper - lower)
-    if len(numbers) > 100 and decades and 0 <= bottom <= 30 and top < 105:
+    even = upper - lower > 0.42 * np.ptp(numbers)
+    # In a file that has its ages, such a column with a peak is a test, such as HDL or vitamin D.
+    if len(numbers) > 100 and decades and 0 <= bottom <= 30 and top < 105 and (ageless or even):
         return "perhaps ages"
     if (numbers % 1 != 0).any():
         # No assay gives thousands to several decimals.
@@ -159,7 +193,6 @@ def _why_not_a_test(sample: Table, heading: str) -> str:
         return "a few codes"
     # Results have a peak. Ids are all different, or long, or spread evenly.
     varied = len(counts) > len(numbers) * (0.1 if middle >= 10_000 else 0.98)
-    even = upper - lower > 0.42 * np.ptp(numbers)
     if len(counts) > 100 and (varied or even):
         return "serial numbers"
     flat = even and counts.mean() > 10 and counts.max() < 1.6 * counts.mean()

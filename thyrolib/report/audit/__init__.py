@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from thyrolib.cautions import Caution
 from thyrolib.intervals import IntervalFit
 from thyrolib.reading import Analyte, Export
+from thyrolib.report.audit.covariates import covariates
 from thyrolib.report.audit.levels import Positions
 from thyrolib.report.audit.lost import lost_results, lost_signs
 from thyrolib.report.audit.unused import unused_columns
@@ -46,8 +47,9 @@ def audit(
     ]
     signs = lost_signs(export, analyte, groups, columns)
     columns = [heading for heading in columns if heading not in signs]
+    doubtful = [heading for heading in covariates(export, analyte) if heading not in skipped]
     return [
         *lost_results(export, analyte, [found for _, found in groups], eligible, columns),
         *signs.values(),
-        *unused_columns(export, analyte, groups, eligible, columns, fit),
+        *unused_columns(export, analyte, groups, eligible, columns + doubtful, fit),
     ]

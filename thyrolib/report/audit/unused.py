@@ -107,6 +107,8 @@ class _Sample:
     def differences(self, heading: str, comparisons: int) -> Iterator[tuple[float, str]]:
         """The weight of evidence, and a phrase, for each way in which the column matters."""
         divisions = levels_of(self._export, heading, self._rows)
+        for levels in divisions:
+            yield from self._repeated_otherwise(levels, comparisons)
         found = [(levels, *self._suspects(levels)) for levels in divisions]
         if not any(len(suspects) for *_, suspects in found):
             return
@@ -115,6 +117,36 @@ class _Sample:
         for levels, labels, suspects in found:
             if len(suspects):
                 yield from self._confirmed(levels, labels, suspects, comparisons * len(found))
+
+    def _repeated_otherwise(self, levels: Levels, comparisons: int) -> Iterator[tuple[float, str]]:
+        """Rows that give a fitted result again, steadily higher or lower, as corrections do."""
+        first, again = levels.labels[self._twins], levels.labels[self._repeats]
+        if len(again) < FEWEST_ROWS or not any(levels.texts):
+            return
+        changes = (self._scores[self._repeats] - self._scores[self._twins]).clip(-_FAR, _FAR)
+        for label in np.flatnonzero(np.bincount(again[again != first]) >= FEWEST_ROWS):
+            pairs = (again == label) & (first != label)
+            # Rows that are repeats by chance have a text that is as common among the fitted.
+            own = np.count_nonzero(levels.labels == label)
+            n, change = np.count_nonzero(pairs), changes[pairs]
+            evidence = change.sum() ** 2 / (2 * np.square(change).sum() + 1e-9)
+            fitted = len(self._scores) - len(self._repeats)
+            if (
+                n > own / 2
+                and abs(change.mean()) > _DIFFERENCE
+                and abs(change.sum()) > _PULL * fitted
+                and evidence > np.log(len(levels.sets) * comparisons / FALSE_ALARMS)
+            ):
+                held = levels.describe(int(label), self._export.table.patients[self._rows])
+                there, before = (
+                    number(np.median(self._results.values[rows[pairs]]))
+                    for rows in (self._repeats, self._twins)
+                )
+                phrase = (
+                    f"where it is {held}, rows that were left out as repeats may correct "
+                    f"{n / fitted:.0%} of those fitted, from a median of {before} to {there}"
+                )
+                yield float(evidence), phrase
 
     def _suspects(self, levels: Levels) -> tuple[NDArray[np.integer], Positions]:
         """The labels, with -1 for a repeat that adds nothing, and the sets that look different."""
