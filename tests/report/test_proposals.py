@@ -96,7 +96,7 @@ def test_a_small_sex_that_the_interval_fits_is_covered(analyse):
 def test_children_never_share_an_interval_and_ages_reach_only_as_far_as_results(analyse):
     frame = patients(2500).assign(age=lambda f: f["age"] // 2 + 3)  # 12 to 47
     table = proposals(analyse(with_results(frame), min_age=0))
-    assert list(table.index) == ["age 12-17", "age 18-49"]
+    assert list(table.index) == ["age 12-17", "age 18-47"]
 
 
 @pytest.mark.parametrize("sicker", ["sex == 'F'", "age >= 60", "date >= '2024'"])
@@ -226,9 +226,9 @@ def test_infants_get_bands_of_days_and_months_and_a_curve(analyse):
     assert table["n"].to_dict() == {
         "age 0 to <7d": 600,
         "age 7d to <1m": 600,
-        "age 1m to <3y": 1200,
+        "age 1m to <2y": 1200,
     }
-    assert table["age_to_days"].tolist() == [7, 31, 1096]
+    assert table["age_to_days"].tolist() == [7, 31, 731]
     assert bounds(table, "age 0 to <7d") == limits(5)
 
 
@@ -285,3 +285,96 @@ def test_a_setting_that_cannot_be_applied_stops(analyse, settings, message):
     frame = with_results(patients(60)).assign(sex="F", ward="ICU", age=np.arange(60))
     with pytest.raises(InputError, match=message):
         analyse(frame, **settings)
+
+
+def children(newborns, n=6000):
+    """Under-sixes with birth dates, whose first week lies 4 SDs higher."""
+    frame, rng = patients(n).drop(columns="age"), np.random.default_rng(2)
+    days = np.where(np.arange(n) < newborns, rng.integers(0, 7, n), rng.integers(7, 6 * 365, n))
+    frame["birth date"] = frame["date"] - pd.to_timedelta(days, "D")
+    return with_results(frame, shift=4 * (days < 7))
+
+
+@pytest.mark.parametrize("newborns", [5, 80, 600])
+def test_newborns_are_not_given_the_infants_interval_by_default(analyse, newborns):
+    table = proposals(analyse(children(newborns), min_age=0))
+    own = table.query("age_from_days < 7")
+    assert list(own.index) == ["age 0 to <7d"] * (newborns >= 200)
+    assert bounds(table, table.index[-1]) == limits()
+    assert len(table) == len(own) + 1
+
+
+def test_a_change_inside_a_band_gets_a_new_band_or_if_the_user_chose_them_a_caution(analyse):
+    frame = patients(6000)
+    frame = with_results(frame, shift=2 * (frame["age"] >= 65))
+    table = proposals(analyse(frame))
+    assert list(table.index) == ["age 18-64", "age 65+"]
+    assert bounds(table, "age 65+") == limits(2)
+    table = proposals(analyse(frame, age_bands=(50, 80)))
+    assert table["proposed"].tolist() == ["yes", "with caution"]
+    assert "Add 65y to age_bands" in table.loc["age 50+", "cautions"]
+
+
+def test_ages_stop_where_the_results_do_even_inside_a_band(analyse):
+    frame = with_results(patients(4000))
+    table = proposals(analyse(frame, only=["age>=65", "age<75"]))
+    assert table[["age_from", "age_to"]].to_numpy().tolist() == [[65, 75]]
+    table = proposals(analyse(frame.assign(age=frame["age"].clip(20, 59) // 10 * 10)))
+    assert table[["age_from", "age_to"]].to_numpy().tolist() == [[18, 60]]
+    table = proposals(analyse(children(500, n=500), min_age=0))
+    assert table[["age_from_days", "age_to_days"]].to_numpy().tolist() == [[0, 7]]
+
+
+def test_an_interval_in_use_for_one_sex_is_judged_within_each_proposed_group(analyse):
+    frame = patients(4000).assign(analyser=["A", "B"] * 2000)
+    frame = with_results(frame, shift=2 * (frame["analyser"] == "B"))
+    findings = analyse(frame, by=["analyser"], in_use={"FT4:female": "11.2-20.1"})
+    verdicts = report.intervals_table(findings).set_index("group")["verdict_upper"].dropna()
+    assert verdicts.to_dict() == {"female, analyser A": "agrees", "female, analyser B": "differs"}
+
+
+@pytest.mark.parametrize("apart", [{"patient id": 0}, {"date": pd.Timestamp("2020")}])
+def test_a_test_that_shares_no_sample_with_another_cannot_choose_rows(analyse, apart):
+    own = with_results(patients(300)).rename(columns={TEST: "result"}).assign(test="FT4")
+    frame = pd.concat([own, own.assign(test="TPOAb", result=100, **apart)])
+    with pytest.raises(InputError, match="same patient and day"):
+        analyse(frame, tests=["FT4"], exclude=["TPOAb>34"])
+
+
+def test_conditions_read_weeks_with_days_and_a_limit_written_as_in_use(analyse):
+    frame = with_results(patients(400))
+    frame = frame.assign(
+        GA=["12", "13+6", "14+0", "20w3d"] * 100, TPOAb=["<9", "20", "90"] * 133 + [5]
+    )
+    findings = analyse(frame, ["FT4"], exclude=["GA>=14"], only=["TPOAb=<34"], keep_pregnant=True)
+    assert exclusions(findings)["Excluded: GA ≥ 14"] == 200
+    assert exclusions(findings)["Not TPOAb < 34"] == 66
+
+
+def test_a_difference_has_the_decimals_of_its_interval(analyse):
+    frame = with_results(patients(1000))
+    twins = pd.concat([frame.assign(analyser="A"), frame.assign(analyser="B")])
+    table = report.difference_table(analyse(twins, by=["analyser"]).analytes["FT4"])
+    assert (
+        table["Difference (90% CI)"]
+        .str.fullmatch(r"\+0\.00? \(-[\d.]{3,4} to \+[\d.]{3,4}\)")
+        .all()
+    )
+
+
+def test_each_trimester_can_have_its_own_interval_in_use(analyse):
+    frame = patients(3000).assign(sex="F", trimester=[1, 2, 3] * 1000)
+    frame = with_results(frame, shift=2 * (frame["trimester"] == 1))
+    in_use = {"FT4": "11.2-20.1", "FT4: Trimester 1": "15.1-27.2"}
+    table = proposals(analyse(frame, by=["trimester"], in_use=in_use))
+    assert table["in_use_upper"].tolist() == [27.2, 20.1, 20.1]
+    assert set(table["verdict_upper"]) == {"agrees"}
+    with pytest.raises(InputError, match=r"After a colon may come .*'trimester 1'"):
+        analyse(frame, by=["trimester"], in_use={"FT4:T1": "15-27"})
+
+
+def test_groups_are_listed_from_young_to_old_around_the_sexes(analyse):
+    frame = patients(8000)
+    shift = np.where(frame["age"] < 50, np.where(frame["sex"] == "M", 1.5, -1.5), 0)
+    table = proposals(analyse(with_results(frame, shift=shift)))
+    assert list(table.index) == ["female, age 18-49", "male, age 18-49", "age 50+"]

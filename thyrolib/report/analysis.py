@@ -15,6 +15,7 @@ from thyrolib.formatting import number
 from thyrolib.intervals import AgeCurve, IntervalFit
 from thyrolib.intervals.verification import Pair, flagged
 from thyrolib.reading import Analyte, Export
+from thyrolib.report.ages import AGE_BANDS
 from thyrolib.report.audit import audit
 from thyrolib.report.cores import run_all
 from thyrolib.report.differences import differences
@@ -29,9 +30,11 @@ from thyrolib.report.results import AnalyteResult, GroupResult, Report
 from thyrolib.report.selection import Selection, select
 from thyrolib.report.settings import Settings
 from thyrolib.report.splitting import Splitter
+from thyrolib.report.within_bands import AgeMisfit, age_misfits
 from thyrolib.sex import SEX_NAMES
 
 _MOST_RESULTS_SAMPLED = 50_000  # for an age curve, and for the reporting precision
+_MOST_REFINEMENTS = 4
 
 
 def analyse(export: Export, settings: Settings | None = None) -> Report:
@@ -47,7 +50,7 @@ def analyse(export: Export, settings: Settings | None = None) -> Report:
     """
     settings = settings or Settings()
     selection = select(export, settings)
-    in_use = intervals_in_use(export, settings.in_use)
+    in_use = intervals_in_use(export, settings.in_use, selection.level_names)
     option = "detection_limits (--detection-limit)"
     limits = {named_test(export, k, option).name: v for k, v in settings.detection_limits.items()}
     if len(limits) < len(settings.detection_limits):
@@ -89,28 +92,33 @@ class _Task:
     def run(self) -> AnalyteResult:
         analyte, selection = self.analyte, self.selection
         sample = draw_sample(selection, analyte)
-        about = analyte.name, analyte.unit, analyte.texts, analyte.notes, sample.population
+        about = analyte.name, analyte.unit, analyte.texts, analyte.notes
         try:
             blocks = self._blocks(sample)
         except InputError as error:
             counts = sample.population.counts.sum(axis=(0, 1))
             refused = Group(EVERYONE, None, counts, problem=Caution("no fit", str(error)))
             result = GroupResult(refused, False, 3, {}, left_out=True)
-            return AnalyteResult(*about, (result,), code=analyte.code)
+            return AnalyteResult(*about, sample.population, (result,), code=analyte.code)
 
-        splitter = Splitter(blocks, selection.forced)
+        splitter, misfits = self._split(blocks)
+        blocks = splitter.blocks
         fitted = [leaf for leaf in splitter.leaves if blocks.group(leaf).fit]
         too_few = blocks.group(blocks.everyone).problem and not fitted
         leaves = [blocks.everyone] if too_few else splitter.leaves
         # An interval in use for one sex needs that sex's estimate, partitioned or not.
-        sexes = {SEX_NAMES.index(sex) for sex in self.in_use if sex} - {b.sex for b in leaves}
-        extra = [blocks.everyone._replace(sex=sex) for sex in sorted(sexes)] if fitted else []
+        sexes = [at for at, sex in enumerate(SEX_NAMES) if sex in self.in_use]
+        extra = [leaf._replace(sex=sex) for leaf in fitted if leaf.sex is None for sex in sexes]
         shown = dict.fromkeys([blocks.everyone, *extra, *leaves])
+        results = {block: self._result(blocks, block, block in leaves) for block in shown}
+        for block in misfits.keys() & results.keys():
+            results[block] = replace(results[block], misfit=misfits[block].caution)
         drift = judge_drift(blocks, fitted, selection.period)
         levels = len(selection.factors[-1].names) if selection.factors else 1
         return AnalyteResult(
             *about,
-            results=tuple(self._result(blocks, block, block in leaves) for block in shown),
+            blocks.sample.population,
+            results=tuple(results.values()),
             partitions=splitter.partitions(),
             cautions=tuple(filter(None, [drift.caution, *self._doubts(blocks, fitted)])),
             code=analyte.code,
@@ -132,6 +140,21 @@ class _Task:
             self.analyte, sample.kept, method=settings.method, detection_limit=self.detection_limit
         )
         return Blocks(sample, fitter, settings, self.selection.level_names)
+
+    def _split(self, blocks: Blocks) -> tuple[Splitter, dict[Block, AgeMisfit]]:
+        """Unless the user chose the bands, add those that the results turn out to need."""
+        selection, settings = self.selection, blocks.settings
+        chosen = "age" in selection.forced or tuple(settings.age_bands) != AGE_BANDS
+        for left in reversed(range(1 if chosen else 1 + _MOST_REFINEMENTS)):
+            splitter = Splitter(blocks, selection.forced)
+            misfits = age_misfits(blocks, splitter.leaves)
+            if not (misfits and left):
+                break
+            starts = {*selection.band_starts}.union(*(each.starts for each in misfits.values()))
+            selection = replace(selection, band_starts=tuple(sorted(starts)))
+            sample = draw_sample(selection, self.analyte)
+            blocks = Blocks(sample, blocks.fitter, settings, blocks.level_names)
+        return splitter, misfits
 
     def _doubts(self, blocks: Blocks, fitted: list[Block]) -> list[Caution]:
         if not fitted:
@@ -174,7 +197,8 @@ class _Task:
         digits = 4 if pooled.upper - pooled.lower < pooled.upper / 8 else 3
         reported = self._at_reporting_precision(fit, _some(rows), digits)
         result = GroupResult(group, decided, digits, others, reported=reported)
-        if not (in_use := self.in_use.get(group.sex, self.in_use.get(None))):
+        given = (self.in_use.get(whose) for whose in (group.level, group.sex, None))
+        if not (in_use := next(filter(None, given), None)):
             return result
 
         def shares(limits: Pair) -> Pair:

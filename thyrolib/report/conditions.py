@@ -16,6 +16,7 @@ from thyrolib.errors import InputError
 from thyrolib.reading import Analyte, Export, read_export
 from thyrolib.reading.names import age_scale
 from thyrolib.report.in_use import NUMBER, to_unit_of
+from thyrolib.report.trimesters import completed_weeks
 
 _CONDITION = re.compile(r"\s*([^<>=≤≥!]+?)\s*(<=|>=|!=|==?|[<>≤≥])\s*(.*?)\s*")
 _SIGNS = {"<=": "≤", ">=": "≥", "==": "="}
@@ -63,6 +64,8 @@ def apply_condition(export: Export, text: str, option: str) -> Condition:
     name, sign, rest = parse_condition(text, option)
     called = f"{option} (--{option})"
     headings = {heading.casefold() for heading in export.table.columns}
+    if sign == "=" and re.match(r"[<>≤≥]", rest) and _test_named(export, name):
+        name, sign, rest = parse_condition(name + rest, option)  # as an interval in use is written
     by_text = sign not in _ORDERINGS and name.casefold() in headings
     test = None if by_text else _test_named(export, name)
     if test and (sign in _ORDERINGS or "value" in export.columns):
@@ -127,6 +130,12 @@ def _by_sample(export: Export, test: Analyte, sign: str, limit: float) -> tuple[
         raise InputError(f"The test {test.name!r} cannot choose rows. {test.problem}")
     visits = export.visits
     own, found = visits[test.rows], np.zeros((2, visits.max() + 1), bool)
+    if np.isin(visits, own, kind="table").sum() == len(own) < len(visits):
+        raise InputError(
+            f"The test {test.name!r} cannot choose rows, since no other result is of the same "
+            "patient and day as one of its own. Name the columns of patients and dates with "
+            "columns (--column)."
+        )
     outcomes = _compared(Results(test.values, test.censoring), sign, limit)
     for of_visit, rows in zip(found, outcomes, strict=True):
         of_visit[own[rows]] = True
@@ -152,9 +161,10 @@ def _numbers(export: Export, heading: str, called: str) -> Results:
         ages = export.people["age"].to_numpy(float)  # "3 months" is not 3
         return Results(ages, np.zeros(len(ages), np.int8))
     cells = export.table.parsed(heading)
-    if np.isnan(cells.values).all():
+    values = np.where(np.isnan(cells.values), completed_weeks(export.table, heading), cells.values)
+    if np.isnan(values).all():
         raise InputError(f"{called} compares {heading!r} with a number, but it holds none.")
-    return Results(cells.values, cells.censoring)
+    return Results(values, cells.censoring)
 
 
 def _among(export: Export, heading: str, rest: str, called: str) -> tuple[Mask, str]:

@@ -15,7 +15,7 @@ from thyrolib.errors import InputError
 from thyrolib.intervals import ConfidenceInterval, IntervalFit
 from thyrolib.intervals.estimation import FEWEST_INDIRECT_RESULTS
 from thyrolib.intervals.verification import Pair
-from thyrolib.report.ages import AGE_BANDS, span_name
+from thyrolib.report.ages import AGE_BANDS, fine_starts, span_name
 from thyrolib.report.coverage import FEWEST_TO_CHECK, Ruler
 from thyrolib.report.fitting import RowFitter
 from thyrolib.report.population import Sample
@@ -94,6 +94,12 @@ class Blocks:
         """The number of results in each cell."""
         shape = self.sample.shape
         return np.bincount(self.sample.cells, minlength=math.prod(shape)).reshape(shape)
+
+    @cached_property
+    def fine_starts(self) -> list[float]:
+        """The ages at which a band starts, or could."""
+        ages, starts = self.sample.ages, self.sample.population.band_starts
+        return sorted({*starts, *([] if ages is None else fine_starts(ages))})
 
     def size(self, block: Block) -> int:
         return int(self.sizes[block.cells].sum())
@@ -175,9 +181,26 @@ class Blocks:
     def _reach(self, block: Block, ages: NDArray[np.float32]) -> Pair:
         """The block's ages, without the bands at either end that hold too few results to check."""
         start, stop = self._span(block)
-        edges = sorted({0, *AGE_BANDS, *self.sample.population.band_starts, math.inf})
+        infancy = [age for age in self.fine_starts if age < 1]
+        edges = sorted({0, *infancy, *AGE_BANDS, *self.sample.population.band_starts, math.inf})
         ends = [FEWEST_TO_CHECK - 1, -FEWEST_TO_CHECK]
         youngest, oldest = (
             bisect_right(edges, age + 1e-5) for age in np.partition(ages, ends)[ends]
         )
-        return max(start, edges[youngest - 1]), min(stop, edges[oldest])
+        start, stop = max(start, edges[youngest - 1]), min(stop, edges[oldest])
+        # An export of the over-65s says nothing of 60-year-olds, though they share a band.
+        years = np.bincount(ages.astype(np.intp))
+        held = np.flatnonzero(years).tolist()
+        if len(held) > 1 and np.diff(held).min() > 1:  # the ages are themselves in bands
+            return start, stop
+        first, last = held[0], held[-1] + 1
+        if first > start and _is_cut(years[: int(min(edges[youngest], last))], first - start):
+            start = first
+        if last < stop < math.inf and _is_cut(years[int(edges[oldest - 1]) :], stop - last):
+            stop = last
+        return start, stop
+
+
+def _is_cut(by_year: NDArray[np.intp], empty_years: float) -> bool:
+    """Whether the years of a band with no results would, at the others' rate, have had enough."""
+    return bool(np.trim_zeros(by_year).mean() * empty_years >= FEWEST_TO_CHECK)

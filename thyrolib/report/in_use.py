@@ -9,6 +9,7 @@ from thyrolib.errors import InputError
 from thyrolib.intervals.verification import Pair, checked_interval
 from thyrolib.reading import Analyte, Export, conversion_factor
 from thyrolib.sex import SEX_NAMES, SEXES
+from thyrolib.spelling import examples
 
 NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)"
 _INTERVAL = re.compile(
@@ -27,23 +28,32 @@ class InUse(NamedTuple):
 
 
 def intervals_in_use(
-    export: Export, given: Mapping[str, Any]
+    export: Export, given: Mapping[str, Any], level_names: list[str]
 ) -> dict[str, dict[str | None, InUse]]:
-    """The intervals by test and then by sex (None for both)."""
+    """The intervals by test and then by sex or level of ``by`` (None for everyone)."""
+    levels = {level.casefold(): level for level in level_names if level}
     found: dict[str, dict[str | None, InUse]] = {}
     for typed, interval in given.items():
-        name, sex = typed, None
-        if by_sex := _SEX_SUFFIX.fullmatch(typed):
+        name, sex, level = typed, None, None
+        start, _, end = (part.strip() for part in typed.partition(":"))
+        if end.casefold() in levels:
+            name, level = start, levels[end.casefold()]
+        elif by_sex := _SEX_SUFFIX.fullmatch(typed):
             name, sex = by_sex[1], "female" if by_sex[2] else "male"
-        analyte = named_test(export, name, _OPTION)
-        if sex in found.setdefault(analyte.name, {}):
+        try:
+            analyte = named_test(export, name, _OPTION)
+        except InputError as error:
+            groups = examples([*SEX_NAMES, *levels.values()])
+            advice = f" After a colon may come {groups}." * bool(end and name == typed)
+            raise InputError(f"{error}{advice}") from None
+        if (level or sex) in found.setdefault(analyte.name, {}):
             raise InputError(f"{_OPTION} gives {typed!r} twice, under two names. Keep one.")
         if sex and not _has_sex(export, analyte, sex):
             raise InputError(
                 f"{_OPTION} names {typed!r}, but no {analyte.name} result is known to be of that "
                 "sex. Name the column of sex with columns (--column), or leave the interval out."
             )
-        found[analyte.name][sex] = _read(analyte, interval)
+        found[analyte.name][level or sex] = _read(analyte, interval)
     return found
 
 

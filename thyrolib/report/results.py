@@ -48,6 +48,8 @@ class GroupResult:
         The limits with as many decimals as the results near them have; "" if there is no number.
     left_out
         Whether it would be proposed, could it be fitted.
+    misfit
+        The caution on ages within its bands that it does not fit.
     """
 
     group: Group
@@ -60,6 +62,7 @@ class GroupResult:
     in_use: InUse | None = None
     reported: tuple[str, str] = ("", "")
     left_out: bool = False
+    misfit: Caution | None = None
 
     @cached_property
     def bias_ratios(self) -> dict[str, Pair]:
@@ -95,7 +98,7 @@ class GroupResult:
         alone = Caution("methods disagree", "No other method agrees with these limits.")
         # The other methods see one histogram, so they may rightly differ from a fit that saw more.
         disputed = self.proposed and not self.agreeing and not companion_note(self.group.fit)
-        return self.group.fit.cautions + (alone,) * disputed
+        return (*filter(None, [self.misfit]), *self.group.fit.cautions, *(alone,) * disputed)
 
 
 @dataclass(frozen=True, eq=False)

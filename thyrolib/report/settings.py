@@ -25,7 +25,8 @@ class Settings:
     ----------
     in_use
         The interval in use, by test: ``{"TSH": "0.4-4.0"}``, a pair such as ``(0.4, 4.0)``,
-        ``"<34"``, or ``"0.9-1.7 ng/dL"``. The keys "FT3:female" and "FT3:male" give one by sex.
+        ``"<34"``, or ``"0.9-1.7 ng/dL"``. The keys "FT3:female" and "FT3:male" give one by sex,
+        and "TSH:trimester 1" one for a group of ``by``.
     criterion
         What decides the verdict on it: "equivalence", "bias-ratio" or "margins".
     method
@@ -41,7 +42,7 @@ class Settings:
         The ages to keep, in completed years.
     age_bands
         The age at which each band starts: whole years, or texts such as "7d", "6w", "1m" and "1y".
-        A band always starts at 18.
+        A band always starts at 18. The default bands are divided where the results need it.
     age_curve
         Also give each test's limits as a smooth curve of age, as ``by="age"`` does.
     since, until

@@ -100,9 +100,14 @@ class Splitter:
         """The groups that get an interval or, if they cannot be fitted, are left out by name."""
         found = [leaf for root in self._roots() for leaf in self._merged(self._split(root))]
         found = [leaf for leaf in found if self.blocks.size(leaf)] or found
-        return sorted(
-            found, key=lambda b: (b.level or 0, -1 if b.sex is None else b.sex, b.bands.start)
-        )
+
+        def place(leaf: Block) -> tuple[int, int, int]:
+            """Shared ages come before the two sexes' own or, if they are older, after them."""
+            apart = (b for b in found if b.level == leaf.level and b.sex is not None)
+            shared = 2 if any(b.bands.start < leaf.bands.start for b in apart) else -1
+            return leaf.level or 0, shared if leaf.sex is None else leaf.sex, leaf.bands.start
+
+        return sorted(found, key=place)
 
     def partitions(self) -> tuple[Partition, Partition]:
         """The decisions on sex and on age, with the first reason found for each."""

@@ -186,14 +186,14 @@ def difference_rows(analyte: AnalyteResult) -> list[Row]:
         bases = each.reference.fit.lower, each.reference.fit.upper
         for at, side in enumerate(SIDES):
             amount, verdict = each.amounts[at], each.verdicts[at]
-            signed = "+" * (amount > 0) + number(amount, 2)
+            ends = getattr(each.ci, side)
             rows.append(
                 {
                     "Group": each.group.name,
                     "Compared with": each.reference.name,
                     "Limit": side,
-                    "Difference (90% CI)": _with_ci(signed, getattr(each.ci, side), 2, " to "),
-                    "Relative": _fixed(amount / bases[at] if bases[at] > 0 else math.nan, "+.1%"),
+                    "Difference (90% CI)": _difference(amount, ends),
+                    "Relative": _fixed(amount / bases[at] if bases[at] > 0 else math.nan, "+z.1%"),
                     "Verdict": Cell(verdict, tone=verdict),
                 }
             )
@@ -232,8 +232,15 @@ def _heading(side: str) -> str:
     return f"{side.capitalize()} limit (90% CI)"
 
 
-def _with_ci(text: str, ends: tuple[float, float], digits: int, between: str = "–") -> Cell:
-    return Cell(text, with_interval("", *ends, digits, between=between).strip())
+def _with_ci(text: str, ends: tuple[float, float], digits: int) -> Cell:
+    return Cell(text, with_interval("", *ends, digits).strip())
+
+
+def _difference(amount: float, ends: tuple[float, float]) -> Cell:
+    """The CI's width sets the decimals, so a difference near zero gets no more than another."""
+    decimals = len(number((ends[1] - ends[0]) / 2, 2).partition(".")[2])
+    text, low, high = (_fixed(value, f"+z.{decimals}f") for value in (amount, *ends))
+    return Cell(text, f"({low} to {high})" if np.isfinite(ends).all() else "")
 
 
 def _verdicts(result: GroupResult) -> Row:

@@ -62,6 +62,14 @@ def trimesters(table: Table, heading: str) -> NDArray[np.int8]:
     return (found * stated).astype(np.int8)[cells.codes]
 
 
+def completed_weeks(table: Table, heading: str) -> NDArray[np.float64]:
+    """The weeks of each cell that is a gestational age such as 12+3 or 12w3d; NaN for any other."""
+    cells = table.categories(heading)
+    parts = [_GESTATION.fullmatch(text.casefold()) for text in cells.categories]
+    weeks = [float(p[1].replace(",", ".")) if p and not p[2] else np.nan for p in parts]
+    return np.array([*weeks, np.nan])[cells.codes]
+
+
 def _named(text: str) -> int:
     if not (parts := _TRIMESTER.fullmatch(text)):
         return 0
