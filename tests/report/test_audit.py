@@ -7,6 +7,7 @@ import pytest
 from thyrolib import intervals
 from thyrolib.reading import read_export
 from thyrolib.report.audit import audit, levels
+from thyrolib.report.audit.covariates import covariates
 
 N = 4000
 RNG = np.random.default_rng(0)
@@ -167,3 +168,9 @@ def test_corrections_of_results_that_keep_the_ordinary_status(cautions, error):
         tila=np.where(row < 3200, "valmis", "korjattu"),
     )
     assert ["“korjattu”" in caution for caution in found] == [True] * bool(error)
+
+
+def test_t3_is_not_checked_against_routine_tests(save):
+    frame = pd.DataFrame({"TSH": results(Z), "FT3": results(Z), "Hkr": (42 + 5 * Z).round(1)})
+    export = read_export(save(frame.to_csv(index=False)))
+    assert [covariates(export, export[test]) for test in ("TSH", "FT3")] == [["Hkr"], []]

@@ -94,10 +94,14 @@ def _merged(first: Cells, second: Cells) -> Cells:
 
 def _take_limits(cells: Cells, table: Table, comment: str) -> None:
     """Take a comment that is a censored result, where the result is missing or is that limit."""
-    texts = table.categories(comment)
-    limits = parse_texts(texts.categories)
-    rows = np.flatnonzero((limits.censoring != MEASURED)[texts.codes])
-    read = limits.take(texts.codes[rows])
+    codes, texts = table.factorised(comment)
+    # Remarks may be millions of different texts, whereas limits recur.
+    wanted = np.bincount(codes, minlength=len(texts)) > 1
+    wanted[codes[np.isnan(cells.values)]] = True
+    limits, place = parse_texts(texts.filter(wanted).to_pylist()), np.cumsum(wanted) - 1
+    wanted[wanted] = limits.censoring != MEASURED
+    rows = np.flatnonzero(wanted[codes])
+    read = limits.take(place[codes[rows]])
     taken = np.isnan(cells.values[rows]) | (cells.values[rows] == read.values)
     cells.values[rows[taken]] = read.values[taken]
     cells.censoring[rows[taken]] = read.censoring[taken]

@@ -29,7 +29,7 @@ def covariates(export: Export, analyte: Analyte) -> list[str]:
         known |= {test.heading for test in export.analytes if test.unit}
         _FOUND[export] = {h: _likeness(export, h) for h in export.table.columns if h not in known}
     likeness, wanted = _FOUND[export], ["codes"]
-    if analyte.test in names.TESTS:
+    if analyte.test in ("TSH", "FT4"):  # T3 goes with routine tests, such as haematocrit
         wanted += ["ages", "weeks"]
     elif "age" not in export.people:
         wanted += ["ages"]
