@@ -1,5 +1,7 @@
 """Whom an interval is proposed for, when it drifts, and the user's choice of rows and groups."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -378,3 +380,11 @@ def test_groups_are_listed_from_young_to_old_around_the_sexes(analyse):
     shift = np.where(frame["age"] < 50, np.where(frame["sex"] == "M", 1.5, -1.5), 0)
     table = proposals(analyse(with_results(frame, shift=shift)))
     assert list(table.index) == ["female, age 18-49", "male, age 18-49", "age 50+"]
+
+
+def test_a_step_in_one_group_alone_is_not_diluted_by_the_others(analyse):
+    frame = patients(12_000)
+    moved = (frame["sex"] == "F") & (frame["date"] >= "2024")
+    findings = analyse(with_results(frame, shift=4 * (frame["sex"] == "M") + 0.4 * moved))
+    caution = findings.analytes["FT4"].drift.caution
+    assert re.match("Healthy results in “female” from 2024-01 on are about [5-7]% higher", caution)

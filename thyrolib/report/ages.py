@@ -25,9 +25,9 @@ def in_years(age: object) -> float:
     return int(parts[1]) * (years_per(parts[2] or "y") or math.nan) if parts else math.nan
 
 
-def band_of(ages: NDArray[np.floating], starts: Sequence[float]) -> NDArray[np.int8]:
+def band_of(ages: NDArray[np.floating], starts: Sequence[float]) -> NDArray[np.int16]:
     """Each age's band. The first takes in any age below it."""
-    bands = np.zeros(len(ages), np.int8)
+    bands = np.zeros(len(ages), np.int16)
     for start in starts[1:]:
         bands += ages >= start - _HAIR
     return bands

@@ -78,12 +78,17 @@ def judge_drift(blocks: Blocks, fitted: list[Block], period: range) -> Drift:
     if unchecked := [month for month, done in zip(months, checked, strict=False) if not done]:
         note = f"Too few results to check for drift month by month in {month_spans(unchecked)}."
 
-    largest = blocks.fit(max(fitted, key=blocks.size))
-    assert largest is not None
-    sentences = _shifts(found, spans, months, largest)
-    sentence = next(sentences, "") or next(
-        _misfits(blocks, fitted, found, spans, first, months), ""
-    )
+    # A new assay may move all the groups, or only one, such as that with the lowest results.
+    views = [("", max(fitted, key=blocks.size), found)]
+    for block, each in zip(fitted, found, strict=True):
+        views += [(f" in “{blocks.group(block).name}”", block, [each])] * (len(fitted) > 1)
+    shifts = [
+        (strength, f"Healthy results{whose} {words}.")
+        for whose, block, some in views
+        for strength, words in _shifts(some, spans, months, blocks.fit(block), len(views))
+    ]
+    misfits = _misfits(blocks, fitted, found, spans, first, months)
+    sentence = max(shifts)[1] if shifts else next(misfits, "")
     return Drift(table, note, Caution("drift", f"{sentence} {_ADVICE}") if sentence else None)
 
 
@@ -101,8 +106,8 @@ def _pooled(found: list[Coverage]) -> tuple[Floats, Floats, Floats]:
 
 
 def _shifts(
-    found: list[Coverage], spans: list[range], months: range, fit: IntervalFit
-) -> Iterator[str]:
+    found: list[Coverage], spans: list[range], months: range, fit: IntervalFit | None, views: int
+) -> Iterator[tuple[float, str]]:
     """The span whose centre lies most surely over `LARGEST_SHIFT` from that of the other months.
 
     An interval made from both sides of a step lies halfway, where it may seem to fit each.
@@ -116,11 +121,11 @@ def _shifts(
         weights.append(np.where((share > 0) & (share < 1), rest / each.shift_error**2, 1e-18))
     difference = np.average(differences, axis=0, weights=weights)
     strength = (np.abs(difference) - _FROM_DISEASE) * np.sqrt(np.sum(weights, axis=0))
-    needed = -special.ndtri(FALSE_ALARMS / 2 / len(spans))
+    needed = -special.ndtri(FALSE_ALARMS / 2 / len(spans) / views)
     n = np.sum([each.n for each in found], axis=0)
     enough = (n >= FEWEST_TO_CHECK) & (2 * n <= n[:size].sum())  # the smaller side is the surer
     strength[(np.abs(difference) <= LARGEST_SHIFT) | ~enough] = 0
-    if strength.max() > needed:
+    if fit and strength.max() > needed:
         at = int(strength.argmax())
         span, change = spans[at], difference[at]
         if span.start == 0:
@@ -130,7 +135,7 @@ def _shifts(
         others = f"those before {month_name(months[span.start])}"
         others = others if span.stop == size else "the rest"
         direction = "higher" if change > 0 else "lower"
-        yield f"Healthy results {_when(span, months)} are {amount} {direction} than {others}."
+        yield strength[at], f"{_when(span, months)} are {amount} {direction} than {others}"
 
 
 def _misfits(

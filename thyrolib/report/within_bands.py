@@ -58,7 +58,7 @@ def _misfit(blocks: Blocks, block: Block, comparisons: int) -> AgeMisfit | None:
     by_sex = {None: cells.sum(axis=0), 0: cells[0], 1: cells[1]}
     found = ruler.compare(np.array([by_sex[sex][a:b].sum(axis=0) for sex, a, b in parts]))
     least = np.where(found.n >= _LARGE * len(members), _LEAST_BEYOND, 0)
-    unlikely = np.flatnonzero(found.misfits(comparisons))
+    unlikely = np.flatnonzero(found.misfits(comparisons)).tolist()
     suspects = [at for at in unlikely if _is_gross(found.misfit(at), least[at])]
     for at in sorted(suspects, key=lambda at: -found.evidence[at])[:_MOST_CONFIRMATIONS]:
         sex, start, stop = parts[at]
