@@ -1,7 +1,6 @@
 """Whether each interval fits every period, judged within each of the groups that get one."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,8 @@ import pandas as pd
 from scipy import special
 
 from thyrolib.cautions import Caution
-from thyrolib.errors import InputError
 from thyrolib.intervals import IntervalFit
 from thyrolib.intervals.core.frequency import Floats
-from thyrolib.intervals.estimation import FEWEST_INDIRECT_RESULTS
 from thyrolib.report.coverage import FALSE_ALARMS, FEWEST_TO_CHECK, MOST_BEYOND, Coverage, confirmed
 from thyrolib.report.groups import Block, Blocks
 from thyrolib.report.months import month_name, month_spans
@@ -153,12 +150,9 @@ def _misfits(
         if not (suspects := coverage.misfits(len(fitted)) & too_many).any():
             continue
         at = int(np.argmax(coverage.evidence * suspects))
-        members, fit, own = blocks.members(block), blocks.fit(block), None
+        members, fit = blocks.members(block), blocks.fit(block)
         within = blocks.sample.months[members] - first
-        members = members[(within >= spans[at].start) & (within < spans[at].stop)]
-        if len(members) >= FEWEST_INDIRECT_RESULTS:
-            with suppress(InputError):
-                own = blocks.fitter.fit(blocks.sample.rows[members])
+        own = blocks.fit_of(members[(within >= spans[at].start) & (within < spans[at].stop)])
         if fit and (misfit := confirmed(fit, own, coverage.misfit(at))):
             whose = "" if block == blocks.everyone else f" for “{blocks.group(block).name}”"
             yield f"The interval{whose} leaves {misfit} {_when(spans[at], months)}."

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -119,6 +120,13 @@ class Blocks:
     def fit(self, block: Block) -> IntervalFit | None:
         found = self._attempt(block)
         return None if isinstance(found, str) else found
+
+    def fit_of(self, members: NDArray[np.intp]) -> IntervalFit | None:
+        """The fit of any positions in the sample, if they have one."""
+        if len(members) >= FEWEST_INDIRECT_RESULTS:
+            with suppress(InputError):
+                return self.fitter.fit(self.sample.rows[members])
+        return None
 
     def ruler(self, block: Block) -> Ruler:
         """What measures groups of a fitted block's `members` against its limits."""

@@ -1,14 +1,11 @@
 """Whether an interval fits the ages inside its bands, such as newborns among the under-ones."""
 
-from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from thyrolib.cautions import Caution
-from thyrolib.errors import InputError
-from thyrolib.intervals.estimation import FEWEST_INDIRECT_RESULTS
 from thyrolib.report.ages import band_of, span_name, written
 from thyrolib.report.coverage import Misfit, confirmed
 from thyrolib.report.groups import Block, Blocks
@@ -62,11 +59,8 @@ def _misfit(blocks: Blocks, block: Block, comparisons: int) -> AgeMisfit | None:
     suspects = [at for at in unlikely if _is_gross(found.misfit(at), least[at])]
     for at in sorted(suspects, key=lambda at: -found.evidence[at])[:_MOST_CONFIRMATIONS]:
         sex, start, stop = parts[at]
-        rows = sample.rows[members[(start <= fine) & (fine < stop) & (sex is None or sexes == sex)]]
-        own = None
-        if len(rows) >= FEWEST_INDIRECT_RESULTS:
-            with suppress(InputError):
-                own = blocks.fitter.fit(rows)
+        among = (start <= fine) & (fine < stop) & (sex is None or sexes == sex)
+        own = blocks.fit_of(members[among])
         if (misfit := confirmed(fit, own, found.misfit(at))) and _is_gross(misfit, least[at]):
             starts = tuple(blocks.fine_starts[end] for end in (start, stop) if end in inside)
             ages = span_name(edges[start], edges[stop] if stop < len(edges) else np.inf)
