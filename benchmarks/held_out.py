@@ -14,11 +14,11 @@ import pandas as pd
 from scipy import special, stats
 
 from benchmarks import ribench
+from benchmarks.textbook_shapes import SHARES, SIZES, Scaled
 from thyrolib import InputError, intervals
 from thyrolib.seeds import generator
 
-SETS, SETS_FOR_R = 720, 18
-SHARES, SIZES = (0, 0.1, 0.2, 0.3, 0.4), (1500, 6000, 30_000)
+SETS, SETS_FOR_R = 720, 30
 Z = special.ndtri([0.025, 0.975])
 R_LIMITS = ribench.RESULTS / "held_out_r.csv"
 R_PROGRAM = """
@@ -30,22 +30,22 @@ cat("\\n", tryCatch(suppressWarnings(getRI(findRI(x))$PointEst), error = functio
 def healthy_results(rng: np.random.Generator, kind: int) -> Any:
     u = rng.uniform
     return (
-        stats.weibull_min(u(2, 4), loc=u(0.3, 4)),
-        stats.skewnorm(u(-2, 4), loc=u(5, 25)),
-        stats.fisk(u(3.5, 15)),
-        stats.invgauss(u(0.02, 0.4)),
-        stats.exponnorm(u(0.3, 1.2), loc=u(5, 20)),
-        stats.betaprime(u(8, 40), u(10, 60)),
+        stats.nakagami(u(1.5, 20)),
+        stats.johnsonsu(-u(0, 1.5), u(2.5, 5), loc=u(2.5, 8)),
+        stats.fatiguelife(u(0.08, 0.6)),
+        stats.gumbel_r(loc=u(4, 15)),
+        stats.burr12(u(4, 12), u(1.5, 4)),
+        stats.beta(u(4, 12), u(6, 30), loc=u(0, 0.5)),
     )[kind]
 
 
 def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
     """Rounded results, the healthy distribution and the sick share. Every 90 seeds hold each cell.
 
-    The sick lie a triangular, Laplace, Pareto or uniform number of healthy SDs out, on the log
-    scale or, at times on the high side, the linear one.
+    The sick lie a Rayleigh, logistic, half-Student or two-peaked number of healthy SDs out, on the
+    log scale or, at times on the high side, the square-root one.
     """
-    rng = generator(7_000_000 + seed)
+    rng = generator(9_000_000 + seed)
     share, n = SHARES[seed % 5], SIZES[(seed // 30 + seed // 5) % 3]
     healthy = healthy_results(rng, seed // 5 % 6)
     values = healthy.rvs(n, random_state=rng)
@@ -55,28 +55,16 @@ def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
     for side, limit in ((1, lower), (2, upper)):
         size, centre = (group == side).sum(), rng.uniform(2.8, 5)
         outward = (
-            rng.triangular(rng.uniform(0, 1.5), centre * 0.8, centre * 2, size),
-            rng.laplace(centre, centre * rng.uniform(0.2, 0.35), size),
-            1.5 + centre * rng.pareto(3, size) + 0.7 * rng.standard_normal(size),
-            rng.uniform(1, 2 * centre, size) + 0.5 * rng.standard_normal(size),
+            0.8 + rng.rayleigh(centre / 1.5, size),
+            rng.logistic(centre, centre * rng.uniform(0.15, 0.25), size),
+            1.5 + 0.6 * centre * np.abs(rng.standard_t(5, size)) + 0.6 * rng.standard_normal(size),
+            rng.normal(centre * rng.choice([0.8, 1.7], size, p=[0.7, 0.3]), 1.2),
         )[rng.integers(4)].clip(-3, 25) / 1.96
-        linear = side == 2 and rng.random() < 0.4
-        moved = (
-            median + (limit - median) * outward if linear else median * (limit / median) ** outward
-        )
-        values[group == side] = np.abs(moved)
+        power = 0.5 * (side == 2 and rng.random() < 0.4)
+        moved = special.inv_boxcox(outward * special.boxcox(limit / median, power), power)
+        values[group == side] = median * np.nan_to_num(moved)
     steps = np.exp(rng.uniform(np.log(12), np.log(250))) / (upper - lower)
-    return np.rint(values * steps), Scaled(healthy, steps), share
-
-
-class Scaled:
-    """A distribution in the unit that makes its rounding step 1."""
-
-    def __init__(self, distribution: Any, factor: float) -> None:
-        self.distribution, self.factor = distribution, factor
-
-    def z_score(self, values: Any) -> np.ndarray:
-        return special.ndtri(self.distribution.cdf(np.divide(values, self.factor))).clip(-6, 6)
+    return np.rint(np.abs(values) * steps), Scaled(healthy, steps), share
 
 
 def run_r(rscript: str) -> None:

@@ -17,13 +17,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from benchmarks import realmix, ribench
+from benchmarks import realmix, ribench, textbook_shapes
 from thyrolib import datasets
 from thyrolib.intervals.companions import robust_scores, suspicion_from_table
 from thyrolib.intervals.core.frequency import FrequencyTable
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.mixture.families import ALONE, SCREENED, Priors
-from thyrolib.intervals.mixture.fitting import posterior_under
+from thyrolib.intervals.mixture.fitting import earned_reach, fit, posterior_under
 from thyrolib.intervals.mixture.posterior import Posterior
 from thyrolib.seeds import generator
 
@@ -32,7 +32,13 @@ SETS = 300
 LEAST_GAIN = 0.005
 LARGEST_ERROR = 1.0  # so that a few hopeless sets do not decide
 MILD_SHARE = 0.3
-WANTED_COVERAGE = {"real": 0.82, "real, screened": 0.84, "mixtures": 0.9, "bent": 0.88}
+WANTED_COVERAGE = {
+    "real": 0.82,
+    "real, screened": 0.84,
+    "mixtures": 0.9,
+    "bent": 0.88,
+    "textbook": 0.85,
+}
 
 
 class Case(NamedTuple):
@@ -89,11 +95,18 @@ def bent_cases() -> Iterator[Case]:
         yield Case(Rows.of(values).unrounded_table(), z_score, share)
 
 
+def textbook_cases() -> Iterator[Case]:
+    for values, truth, share in map(textbook_shapes.simulate, range(SETS)):
+        yield Case(Rows.of(values).unrounded_table(), truth.z_score, share)
+
+
 def screened_case(values: ArrayLike, companions: ArrayLike, z_score: Callable) -> Case:
     rows = Rows.of(values)
     suspicion = suspicion_from_table(values, rows.numbers, companions)
     kept = rows.only(~suspicion.flagged(robust_scores(rows.numbers), rows.counts))
-    return Case(kept.unrounded_table(), z_score, 0, rows.unrounded_table(), suspicion.reach)
+    table, everyone = kept.unrounded_table(), rows.unrounded_table()
+    reach = earned_reach(suspicion.reach, fit(everyone), set_aside=1 - table.n / everyone.n)
+    return Case(table, z_score, 0, everyone, reach)
 
 
 def with_silent_disease(data: realmix.RealSet, seed: int) -> pd.Series:
@@ -163,7 +176,7 @@ def choose_doubt(cases: dict[str, list[Case]], alone: Priors, screened: Priors) 
         for name in WANTED_COVERAGE
     }
     rows = {}
-    for doubt in [(a, b) for a in (0.05, 0.06, 0.07, 0.08, 0.1) for b in (0.1, 0.2, 0.3)]:
+    for doubt in [(a, b) for a in (0.06, 0.08, 0.1) for b in (0.1, 0.2, 0.3, 0.4)]:
         ends = {
             name: np.array(
                 [c.z_score(replace(p, doubt=doubt).credible_values(Z, 0.9)) for c, p in pairs]
@@ -188,6 +201,7 @@ def main() -> None:
         "RIbench": list(ribench_cases(arguments.folder)),
         "mixtures": list(mixture_cases()),
         "bent": list(bent_cases()),
+        "textbook": list(textbook_cases()),
         "real": [Case(Rows.of(data.values).unrounded_table(), data.z_score) for data in real],
     }
     panels = {

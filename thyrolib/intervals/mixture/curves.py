@@ -7,7 +7,7 @@ from scipy import special
 
 from thyrolib.intervals.core.frequency import Floats
 
-ABSENT, BELL, SKEWED, HEAVY, ONSET = range(-1, 4)
+ABSENT, BELL, SKEWED, HEAVY, ONSET, FLAT, VERY_SKEWED, VERY_HEAVY = range(-1, 7)
 REACH = 8.0
 _POINTS = 2049
 _BEND = 0.35
@@ -18,6 +18,9 @@ _SHAPES: tuple[Callable[[Floats], Floats], ...] = (
     lambda z: np.expm1(_BEND * z),
     lambda z: np.sinh(_BEND * z),
     lambda z: special.gammainccinv(2, special.ndtr(-z)),
+    lambda z: special.ndtr(z) + 0.06 * z,
+    lambda z: np.expm1(2 * _BEND * z),
+    lambda z: np.sinh(2 * _BEND * z),
 )
 _SCORES = np.linspace(-7, 7, 1401)
 

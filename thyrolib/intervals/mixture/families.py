@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thyrolib.intervals.core.frequency import Counts, Floats
-from thyrolib.intervals.mixture import kernel
+from thyrolib.intervals.mixture import curves, kernel
 from thyrolib.intervals.mixture.curves import ABSENT, BELL, HEAVY, ONSET, SKEWED
 
 
@@ -34,12 +34,17 @@ HEALTHY = (
     Family("freely skewed", BELL, 0.3, 0.3, free=True),
     Family("heavy-tailed", HEAVY, 0.3, 0.3, free=True),
 )
+# The sick need shapes from no tail to a very long one. Where none fits, a free healthy family is
+# stretched to take up the misfit, and the more results there are, the further.
 DISEASE = (
     Family("none", ABSENT),
     Family("Gaussian", BELL, 1.0),
     Family("graded", SKEWED),
     Family("heavy-tailed", HEAVY),
     Family("sharp onset", ONSET),
+    Family("flat", curves.FLAT),
+    Family("long-tailed", curves.VERY_SKEWED),
+    Family("peaked", curves.VERY_HEAVY),
 )
 NONE, GAUSSIAN, GRADED = range(3)
 
@@ -89,9 +94,9 @@ class Priors:
         return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
 
 
-ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 1.6, 0.45, 2.1, 0.43, 0.3, 0.7, 120_000)
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.45, 2.1, 0.43, 0.3, 0.7, 300_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
-SCREENED = Priors(4.0, 2.0, 0.11, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
+SCREENED = Priors(4.0, 5.0, 0.15, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
 
 _LOG_STRAY_SHARE, _STRAY_SD = log(0.001), 2.0
 # Bounds on the skew. Under the first, the healthy would swallow the sick; over the second, a bell

@@ -15,6 +15,7 @@ from thyrolib.intervals.mixture.search import Candidates, search
 _TOLERATED_DISPERSION = 1.2  # deviance per bin
 _NEAR_SDS = 5
 _ABRUPT_END, _TRIMMED_HEAVY_ODDS = 0.55, 0.05
+_UNSHOWN_SICK = 0.02, 0.08  # the shares between which companions lose their say
 
 
 def fit(table: FrequencyTable) -> MixtureModel:
@@ -29,6 +30,7 @@ def fit_screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float
     ``reach``, from 0 to 1, is how far those tests can be trusted to have shown disease. The parts
     of the result describe all patients, as do those of the fit ``alone``.
     """
+    reach = earned_reach(reach, alone, set_aside=1 - kept.n / n)
     posterior, bins, size = posterior_under(ALONE.towards(SCREENED, reach), kept)
     if kept.n == n:
         return MixtureModel.of(posterior, posterior, bins, n, size)
@@ -40,6 +42,14 @@ def fit_screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float
     designs.prior_mean[:, MEDIAN] += np.log(posterior.unit / bins.unit)
     sick = search(designs, bins.histogram(alone.effective_n), turns=3)
     return MixtureModel.of(posterior, _posterior(designs, sick, bins.unit), bins, n, size)
+
+
+def earned_reach(reach: float, alone: MixtureModel, *, set_aside: float) -> float:
+    """No reach where the histogram holds clearly more sick than the companions pointed to.
+
+    The disease then shows in this test alone, and their silence says nothing about its tails.
+    """
+    return reach * float(np.interp(1 - alone.healthy_share - set_aside, _UNSHOWN_SICK, (1, 0)))
 
 
 def posterior_under(priors: Priors, table: FrequencyTable) -> tuple[Posterior, Bins, float]:

@@ -26,7 +26,7 @@ _LEAST_WEIGHT = 2e-3
 # No family is exactly right, however many results there are. A limit's error from that, in healthy
 # SDs, has a part that is always there, and one that grows with the root of the sick on its side.
 # `benchmarks/tune_mixture.py` chooses both.
-SHAPE_DOUBT = 0.1, 0.1
+SHAPE_DOUBT = 0.1, 0.4
 
 
 def evidence_weights(log_evidence: Floats) -> Floats:
