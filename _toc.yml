@@ -16,7 +16,7 @@ parts:
       - file: notebooks/intervals/10_garvan
       - file: notebooks/intervals/11_own_data
       - file: notebooks/intervals/12_pregnancy
-      - file: notebooks/intervals/08b_companions_nhanes
+      - file: notebooks/intervals/13_companions_nhanes
   - caption: "Part II: Screening"
     numbered: 1
     chapters:
