@@ -3,6 +3,7 @@ import pytest
 
 from thyrolib import InputError, intervals
 from thyrolib.intervals.core.tabulation import Rows
+from thyrolib.intervals.core.teeth import find_teeth
 
 FT4 = np.random.default_rng(0).normal(0.8, 0.12, 20_000)
 Z = np.array([-1.96, 1.96])
@@ -118,3 +119,28 @@ def test_one_precision_is_left_alone(values):
 def test_bad_steps(steps):
     with pytest.raises(InputError, match="steps"):
         intervals.estimate(FT4, steps=steps)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.7, 0.9])
+@pytest.mark.parametrize(
+    ("median", "first_step", "decimals"), [(16, 1.287, 1), (16, 1.287, 0), (75, 8.84, 0)]
+)
+def test_some_results_converted_and_rounded_like_the_rest(share, median, first_step, decimals):
+    exact, error = routine(0, median, 0.14)
+    converted = np.rint(exact / first_step) * first_step
+    mixed = np.where(np.arange(len(exact)) < share * len(exact), converted, exact)
+    fit = intervals.estimate(mixed.round(decimals))
+    assert error(fit) < 0.12
+    assert fit.trustworthy
+
+
+@pytest.mark.parametrize("step", [0.1, 0.5, 0.9])
+def test_a_shoulder_or_a_valley_is_no_comb(step):
+    rng = np.random.default_rng(0)
+    for shift in np.linspace(-4, 4, 17):
+        z = rng.standard_normal(2000) + (rng.random(2000) < 0.3) * rng.normal(shift, 0.5, 2000)
+        values, counts = np.unique(np.rint(20 + z / step + 10 / step), return_counts=True)
+        assert find_teeth(values, counts.astype(float)) is None
+    for seed in range(20):
+        values, counts = np.unique(np.rint(routine(seed, 6 / step, 0.17)[0]), return_counts=True)
+        assert find_teeth(values, counts.astype(float)) is None

@@ -14,6 +14,7 @@ import numpy as np
 
 from thyrolib.compiling import compiled
 from thyrolib.intervals.core.frequency import Counts, Floats, FrequencyTable, whole_counts
+from thyrolib.intervals.core.teeth import find_teeth
 
 _NOISE = 4.0  # a count is beyond chance if it is this many Poisson SDs above another
 _FARTHEST_NEIGHBOUR = 120  # whole numbers among results with two decimals are 100 values apart
@@ -125,6 +126,13 @@ def _intervals(values: Floats, counts: Floats, step: float) -> _Intervals:
     """The intervals behind results that were stated with one width."""
     if len(values) < 3:
         return _Intervals(values, np.full(len(values), step or 1e-6), counts)
+    if teeth := find_teeth(values, counts):
+        rows = teeth.counts > 0
+        return _Intervals(
+            np.append(values, teeth.centres[rows]),
+            np.repeat(np.maximum([teeth.fine, teeth.coarse], step), [len(values), rows.sum()]),
+            np.append(counts - teeth.counts, teeth.counts[rows]),
+        )
     values = _before_second_rounding(values, counts)
     order = np.argsort(values, kind="stable")
     values, counts = values[order], counts[order]

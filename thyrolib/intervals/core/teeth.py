@@ -1,0 +1,104 @@
+"""Finding results that were converted from a coarser unit, and then rounded like all the others.
+
+They pile up on the values nearest to the multiples of their first step, as the teeth of a comb.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from thyrolib.intervals.core.frequency import Floats
+
+_FEWEST_CELLS, _MOST_CELLS = 9, 300
+_FEWEST_TEETH, _FEWEST_GAPS = 4, 2
+_MOST_TRIED, _CLOSER_TRIED = 10_000, 200
+_SMOOTHNESS = 0.01  # how far a log count may stray from a smooth curve, however many results
+_MOST_WAVE = 3  # the third derivative, in SDs, that a shoulder of sick gives a log density
+_LEAST_ROUGHNESS, _LEAST_GAIN = 2.5, 20  # in chi-squared: for each cell, and in all
+_LEAST_EXPLAINED = 0.75
+_LEAST_RISE = 0.3  # in log counts; a shallower comb is too often chance
+_LEAST_FILLED = 0.2
+
+
+class Teeth(NamedTuple):
+    """The common step and the coarser one; each value's converted results, and their centre."""
+
+    fine: float
+    coarse: float
+    counts: Floats
+    centres: Floats
+
+
+def find_teeth(values: Floats, counts: Floats) -> Teeth | None:
+    """The comb that explains why counts on one even grid are jagged, if one does."""
+    running = np.cumsum(counts)
+    first, last = np.searchsorted(running, np.array([0.02, 0.98]) * running[-1])
+    central = slice(max(first - 1, 0), last + 2)
+    present = values[central]
+    if len(present) < _FEWEST_CELLS:
+        return None
+    fine = float(np.quantile(np.diff(present), 0.25, method="lower"))
+    places = (present - present[0]) / fine
+    cells = np.rint(places).astype(int)
+    if cells[-1] >= _MOST_CELLS or np.abs(places - cells).max() > 0.01:
+        return None
+    heights = np.bincount(cells, counts[central]) + 0.5
+    grid = present[0] + fine * np.arange(len(heights))
+
+    # Third differences leave nothing of a bell's log counts but noise. In wide cells, though, the
+    # sick leave waves that pass for teeth.
+    noise = np.convolve(1 / heights + _SMOOTHNESS**2, [1, 9, 9, 1], "valid")
+    sd = np.ptp(np.interp([0.25, 0.75], running / running[-1], values)) / 1.349
+    weights = (noise + (_MOST_WAVE * (fine / max(sd, fine)) ** 3) ** 2) ** -0.5
+    jags = np.diff(np.log(heights), 3) * weights
+    if jags @ jags < max(_LEAST_ROUGHNESS * len(jags), _LEAST_GAIN):
+        return None
+    finest, coarsest = 1.05 * fine, np.ptp(grid) / (_FEWEST_TEETH - 1)
+    # Steps so close that no tooth moves by an eighth of a cell; then closer ones near the best.
+    tried = min(int(8 * np.log(coarsest / finest) * grid[-1] / fine) + 2, _MOST_TRIED)
+    steps = np.geomspace(finest, coarsest, max(tried, _CLOSER_TRIED))
+    best = _best_comb(grid, steps, jags, weights)[0]
+    steps = np.linspace(
+        steps[max(best - 2, 0)], steps[min(best + 2, len(steps) - 1)], _CLOSER_TRIED
+    )
+    best, gain, rise = _best_comb(grid, steps, jags, weights)
+    if rise < _LEAST_RISE or gain < max(_LEAST_GAIN, _LEAST_EXPLAINED * (jags @ jags - len(jags))):
+        return None
+    coarse = float(steps[best])
+    comb = _on_tooth(grid, fine, coarse)
+    if _is_only_valleys(heights, np.diff(comb.astype(int), 3) * weights * rise, jags):
+        return None
+    # A second precision, or a comb with nothing between its teeth, shows in the counts directly.
+    spacings = np.diff(np.flatnonzero(comb))
+    is_precision = np.ptp(spacings) == 0 and 100 % spacings[0] == 0
+    if is_precision or np.mean(heights[~comb] > 1) < _LEAST_FILLED:
+        return None
+    converted = counts * _on_tooth(values, fine, coarse) * -np.expm1(-rise)
+    return Teeth(fine, coarse, converted, np.rint(values / coarse) * coarse)
+
+
+def _best_comb(
+    grid: Floats, steps: Floats, jags: Floats, weights: Floats
+) -> tuple[int, float, float]:
+    """Which step explains most of the jags, how much, and how far its teeth raise a log count."""
+    combs = _on_tooth(grid, grid[1] - grid[0], steps[:, None])
+    patterns = np.diff(combs.astype(np.int8), 3) * weights
+    matches, teeth = patterns @ jags, combs.sum(axis=1)
+    rises = np.maximum(matches, 0) / (np.einsum("ij,ij->i", patterns, patterns) + 1e-9)
+    gains = rises * matches * ((teeth >= _FEWEST_TEETH) & (len(grid) - teeth >= _FEWEST_GAPS))
+    ties = np.flatnonzero(gains >= gains.max() * (1 - 1e-9))
+    best = int(ties[len(ties) // 2])
+    return best, gains[best], rises[best]
+
+
+def _is_only_valleys(heights: Floats, expected: Floats, jags: Floats) -> bool:
+    """Whether a comb rests on dips beside the sick: on one dip, or on none within the peak."""
+    cells, matches = np.arange(len(jags)), expected * jags
+    deepest = np.convolve(matches, np.ones(4), "valid").argmax()
+    elsewhere = (cells < deepest) | (cells >= deepest + 4)
+    in_peak = np.abs(np.cumsum(heights)[1:-2] / heights.sum() - 0.5) < 0.4
+    return any(matches[at].sum() <= expected[at] @ expected[at] / 2 for at in (elsewhere, in_peak))
+
+
+def _on_tooth(values: Floats, fine: float, coarse: Floats | float) -> np.ndarray:
+    return np.abs(values - np.rint(values / coarse) * coarse) < fine / 2
