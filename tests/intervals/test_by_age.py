@@ -99,3 +99,11 @@ def test_follows_puberty_and_gives_no_limit_in_a_gap():
     )
     assert found.limits([0.5, 3, 40, 45, 50]).isna().all().all()
     assert np.round(found.spans).tolist() == [[5, 35], [55, 70]]
+
+
+def test_no_limits_for_the_months_between_newborns_and_toddlers():
+    rng = np.random.default_rng(0)
+    ages = np.append(rng.uniform(0, 0.02, 1000), rng.uniform(0.9, 3, 1000))
+    values = np.exp(1 + (ages < 0.1) + 0.3 * rng.standard_normal(2000)).round(2)
+    upper = intervals.estimate_by_age(values, ages).limits([0.01, 0.1, 0.5, 2])["upper"]
+    assert upper.isna().tolist() == [False, True, True, False]

@@ -31,6 +31,7 @@ from thyrolib.seeds import generator
 _FEWEST_GROUPS, _MOST_GROUPS, _RESULTS_PER_GROUP = 5, 80, 100
 # An age has limits if results lie close on both sides of it, and enough of them nearby.
 _WIDEST_GAP, _WIDEST_GAP_PER_YEAR = 1.01, 0.1
+_WIDEST_GAP_AT_BIRTH = 0.1
 _FEWEST_NEARBY = 10
 _MOST_EFFECTIVE_PER_GROUP = 5000
 
@@ -167,7 +168,11 @@ def _spans(years: Floats) -> tuple[tuple[float, float], ...]:
     running = np.append(0, np.cumsum(counts))
     covered = running[last] - running[first] >= _FEWEST_NEARBY
     ages, reach = ages[covered], reach[covered]
-    runs = np.split(ages, np.flatnonzero(np.diff(ages) > reach[1:]) + 1)
+    # An infant changes within weeks. A bare 0, though, may stand for the whole first year.
+    widest = np.minimum(
+        reach[1:], np.where(ages[:-1] > 0, ages[:-1] + _WIDEST_GAP_AT_BIRTH, np.inf)
+    )
+    runs = np.split(ages, np.flatnonzero(np.diff(ages) > widest) + 1)
     return tuple((float(run[0]), float(run[-1])) for run in runs)
 
 
