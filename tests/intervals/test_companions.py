@@ -102,3 +102,42 @@ def test_bad_companions(change, message):
     values, others = panel()
     with pytest.raises(InputError, match=message):
         intervals.estimate(pd.Series(values), **change(others))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda x: np.exp(x) + 3,
+        lambda x: x > 1.3,
+        lambda x: np.minimum(95 - 20 * x, 90).round(),
+        lambda x: [f"{v:.1f}" if v >= 9 else "<9" for v in np.exp(1 + x)],
+    ],
+    ids=["lopsided", "positive or negative", "capped", "censored"],
+)
+def test_a_correlated_companion_that_is_no_bell_does_not_narrow_the_interval(written):
+    values, others = panel(sick_share=0, correlation=0.65, tests=3)
+    companions = {name: written((column - 100) / 10) for name, column in others.items()}
+    fit = intervals.estimate(values, companions=companions)
+    assert error(fit) < 0.08
+    assert fit.trustworthy
+
+
+def test_the_results_own_flag_is_not_used():
+    values, _ = panel(sick_share=0)
+    low, high = values < 13, values > 30
+    flags = {"abnormal": low | high, "side": 1 * high - low}
+    fit = intervals.estimate(values, companions=flags)
+    assert fit.companions.too_close == tuple(flags)
+    assert fit.upper == intervals.estimate(values).upper
+
+
+def test_reflex_testing_has_a_caution_but_a_rare_test_has_none():
+    values, others = panel(sick_share=0.1, tests=1)
+
+    def causes(ordered):
+        fit = intervals.estimate(np.where(ordered, values, np.nan), companions=others)
+        return [caution.cause for caution in fit.cautions]
+
+    rarely = np.arange(N) % 8 == 0
+    assert "reflex testing" in causes(rarely | (others["test 0"] > 120))
+    assert "reflex testing" not in causes(rarely)

@@ -58,3 +58,15 @@ def test_reflex_testing_has_a_caution(thyroid, tmp_path, also_ordered):
 
 def test_a_test_that_is_merely_rare_has_no_caution(thyroid, tmp_path):
     assert not fitter_of(thyroid.assign(FT4=thyroid["FT4"][::5]), tmp_path)[0].cautions
+
+
+def test_a_capped_egfr_does_not_narrow_creatinine(tmp_path):
+    rng = np.random.default_rng(0)
+    z, age = rng.standard_normal(N), rng.integers(18, 90, N)
+    egfr = 95 * np.exp(-0.2 * z - 0.003 * (age - 50) + 0.15 * rng.standard_normal(N))
+    table = pd.DataFrame({"patient id": range(N), "age": age})
+    table["Creatinine"] = np.exp(4.3 + 0.17 * z).round()
+    table["eGFR"] = [">90" if value > 90 else f"{value:.0f}" for value in egfr]
+    fitter, rows = fitter_of(table, tmp_path, "Creatinine")
+    fit = fitter.fit(rows)
+    assert [fit.lower, fit.upper] == pytest.approx([52.8, 102.8], rel=0.02)

@@ -6,25 +6,32 @@ it. So among the healthy, being set aside has nothing to do with the result: all
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from thyrolib.cautions import Caution
 from thyrolib.censoring import Results
 from thyrolib.columns import require_aligned
 from thyrolib.compiling import compiled
 from thyrolib.errors import InputError
 from thyrolib.intervals.core.frequency import Counts, Floats
+from thyrolib.intervals.hidden_scale import GOLDEN_RATIO, HiddenScale, is_lopsided, is_piled
+from thyrolib.intervals.reflex import Trigger, reflex_cautions
 
 # A companion's z-scores at some rows; NaN where it was not measured.
 Lookup = Callable[[Counts], Floats]
 
 _MOST_ROWS_TO_LEARN_FROM = 20_000
+_ROWS_TO_SEE_A_SHAPE = 2000
+_BANDS_PER_SD, _MOST_EXPLAINED = 5, 0.6
 _FEWEST_PAIRS = 50
+_USUAL_WITHIN = 2  # SDs
 _BEYOND_CHANCE = 3.2  # standard errors; a panel tries some forty signs
 _MOST_CORRELATION = 0.75  # a closer companion measures the same thing again
+_HARMLESS_SLOPE = 0.23  # selecting on such a companion hardly moves a limit
 _ODD_FROM, _ODD_RANGE = 1.25, 2.0  # SDs over which a result goes from usual to wholly odd
 _TRIMMED_AT, _TRIMMED_SD = 2.3, 0.93  # the second is the SD of a standard normal trimmed so
 _LEAST_SCATTER = 0.3  # where nearly all of a companion's results are one value
@@ -91,6 +98,7 @@ class Suspicion:
     helped: dict[str, float]
     related: tuple[str, ...]
     too_close: tuple[str, ...]
+    cautions: tuple[Caution, ...] = ()
 
     def flagged(self, z_scores: Floats, counts: Counts) -> np.ndarray:
         """Which rows to set aside: level after level, until odd results no longer rise with it."""
@@ -144,11 +152,16 @@ def suspicion_from_table(values: Any, numbers: Floats, companions: Any) -> Suspi
         )
     if isinstance(companions, pd.DataFrame | pd.Series):
         require_aligned(values=values, companions=companions.index)
-    lookups = {
-        str(name): robust_scores(Results.of(column, f"Column {name!r} of companions").values).take
+    scores = {
+        str(name): robust_scores(Results.of(column, f"Column {name!r} of companions").values)
         for name, column in table.items()
     }
-    return suspicion(robust_scores(numbers), lookups)
+    ordered = ~np.isnan(numbers)
+    triggers = [] if ordered.all() else [Trigger(name, z, ordered) for name, z in scores.items()]
+    return replace(
+        suspicion(robust_scores(numbers), {name: z.take for name, z in scores.items()}),
+        cautions=reflex_cautions("This test", int(ordered.sum()), triggers),
+    )
 
 
 def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
@@ -160,16 +173,24 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
     related, too_close = [], []
     for name, lookup in companions.items():
         other = lookup(sample)
+        piled = is_piled(_among_usual(sampled, other))
+        if piled and _follows_from(sampled, other):
+            too_close.append(name)
+            continue
+        hidden = _hidden_scale(sampled, other, piled=piled)
+        other = hidden.scores(other, sampled) if hidden else other
         link, correlation, strength = _link(sampled, other)
         if abs(correlation) > _MOST_CORRELATION:
             too_close.append(name)
-        elif link and (link.weights.any() or strength > _BEYOND_CHANCE):
+        # A hidden scale may take disease for health, so its silence does not count against disease.
+        elif link and (link.weights.any() or (strength > _BEYOND_CHANCE and not hidden)):
             related.append(name)
             tests_had += ~np.isnan(other)
             if link.weights.any():
                 evidence[name] = float(link.weights @ link.weights)
-                pair = (other, sampled) if sample is rows else (lookup(rows), own[rows])
-                score += link.weights @ link.signs(*pair)
+                if sample is not rows:
+                    other = hidden.scores(lookup(rows), own[rows]) if hidden else lookup(rows)
+                score += link.weights @ link.signs(other, own[rows])
     levels = np.zeros(len(own), np.int64)
     if evidence:
         cuts = np.quantile(evenly_chosen(score, _MOST_ROWS_TO_LEARN_FROM), 1 - _SET_ASIDE)
@@ -218,11 +239,43 @@ def robust_scores(values: Floats, counts: Counts | None = None) -> Floats:
     return Scale.of(values, counts).scores(values)
 
 
+def _among_usual(own: Floats, other: Floats) -> Floats:
+    """Some of the companion's scores, from patients whose own result is usual."""
+    usual = (np.abs(own) < _USUAL_WITHIN) & ~np.isnan(other)
+    return evenly_chosen(other[usual], _ROWS_TO_SEE_A_SHAPE)
+
+
+def _hidden_scale(own: Floats, other: Floats, *, piled: bool) -> HiddenScale | None:
+    """The scale for a companion that is far from a bell, and follows the result in health.
+
+    Any other keeps its own scores, since ranks would only blunt a marker such as an antibody.
+    """
+    usual = (np.abs(own) < _USUAL_WITHIN) & ~np.isnan(other)
+    own, other = own[usual], other[usual]
+    if len(own) < _FEWEST_PAIRS or not (piled or is_lopsided(other)):
+        return None
+    scale = HiddenScale(other, own)
+    # Mild disease ties a companion to the result too, but on one side only.
+    varied = other != np.median(other)
+    halves = [half for half in (own < 0, own > 0) if varied[half].sum() >= _FEWEST_PAIRS]
+    slopes = [scale.slope, *(HiddenScale(other[half], own[half]).slope for half in halves)]
+    return scale if min(slopes) > _HARMLESS_SLOPE or max(slopes) < -_HARMLESS_SLOPE else None
+
+
+def _follows_from(own: Floats, other: Floats) -> bool:
+    """Whether the result all but settles the companion, along any curve, as it does its flag."""
+    rows = (np.abs(own) < _TRIMMED_AT) & ~np.isnan(other)
+    bands = ((own[rows] + _TRIMMED_AT) * _BANDS_PER_SD).astype(int)
+    centred = other[rows] - other[rows].mean()
+    explained = np.sum(np.bincount(bands, centred) ** 2 / np.maximum(np.bincount(bands), 1))
+    return bool(explained > _MOST_EXPLAINED * (centred @ centred))
+
+
 def _link(own: Floats, other: Floats) -> tuple[_Link | None, float, float]:
     """A companion's link, with its correlation among usual results and that in standard errors."""
     paired = ~np.isnan(other)
     own, other = own[paired], other[paired]
-    central = np.abs(own) < 2
+    central = np.abs(own) < _USUAL_WITHIN
     if central.sum() < _FEWEST_PAIRS:
         return None, 0.0, 0.0
     slope, centre, scatter, strength = _line_in_health(own[central], other[central])
@@ -278,4 +331,4 @@ def evenly_chosen(entries: np.ndarray, most: int) -> np.ndarray:
     """At most so many entries, by golden-ratio strides, which follow no cycle in the rows."""
     if len(entries) <= most:
         return entries
-    return entries[np.sort((np.arange(most) * 0.6180339887498949 % 1 * len(entries)).astype(int))]
+    return entries[np.sort((np.arange(most) * GOLDEN_RATIO % 1 * len(entries)).astype(int))]

@@ -88,7 +88,8 @@ def estimate(
     companions
         A table of the same patients' other tests, row for row, with NaN where there is none.
         "mixture" uses it to tell a healthy tail from mild disease. Give test results only, not
-        ids or ages, and see ``fit.companions`` for what they did.
+        ids or ages, and see ``fit.companions`` for what they did. Keep the patients who lack this
+        test, since they show whether it was ordered by reflex.
     **options
         The method's own options; see its ``fit`` function.
 
@@ -140,6 +141,7 @@ def estimate_rows(
         if suspicion.reach:
             model = fit_screened(model, table.n, kept, suspicion.reach)
         fit = replace(fit, model=model, companions=effect)
+        cautions += suspicion.cautions
     cautions += [*fit.model.cautions, *limit_cautions(fit, extrapolates=indirect)]
     if indirect:
         cautions += peak_cautions(table, fit.model)

@@ -15,6 +15,8 @@ from thyrolib.intervals.companions import Scale, Suspicion, evenly_chosen, suspi
 from thyrolib.intervals.core.frequency import Counts, Floats
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.estimation import estimate_rows
+from thyrolib.intervals.hidden_scale import is_piled
+from thyrolib.intervals.reflex import Trigger, reflex_cautions
 from thyrolib.reading import Analyte, Export
 from thyrolib.reading.export.layout import is_long
 
@@ -22,11 +24,6 @@ _MOST_DISTINCT_VALUES = 50_000
 # Results are scored against those of the same sex and age, where there are enough of them.
 _AGE_BANDS = (1, 6, 12, 18, 45, 65)
 _FEWEST_PEERS, _MOST_ROWS_FOR_SCALES = 300, 200_000
-# Reflex testing: an odd result of another test makes this one so many times likelier, and such
-# orders make up this share of its results.
-_ODD_Z = 2.0
-_REFLEX_RATIO, _REFLEX_SHARE = 3, 0.2
-_FEWEST_REFLEX_ORDERS = 30
 _MOST_VISITS_FOR_REFLEX = 20_000
 
 
@@ -133,7 +130,7 @@ class Panel:
             lookups = {name: partial(scores.at, visits) for name, scores in others.items()}
             suspected = suspicion(own.of(rows), lookups)
             levels = suspected.levels
-            cautions = tuple(_reflex_cautions(analyte.name, own, others))[:1]
+            cautions = reflex_cautions(analyte.name, own.sample[2], _triggers(own, others))
 
         codes = levels * 3 + sides + 1
         for column in (steps, values):
@@ -181,30 +178,18 @@ def _scales_among_peers(values: Floats, groups: NDArray[np.int8]) -> Floats:
     """The fields of `Scale` (rows) for each peer group (columns)."""
     rows = evenly_chosen(np.flatnonzero(~np.isnan(values)), _MOST_ROWS_FOR_SCALES)
     values, groups = values[rows], groups[rows]
-    scales = np.tile(np.array(Scale.of(values), float), (3 * len(_AGE_BANDS) + 3, 1))
+    pooled = np.array(Scale.of(values), float)
+    scales = np.tile(pooled, (3 * len(_AGE_BANDS) + 3, 1))
     for group in np.flatnonzero(np.bincount(groups) >= _FEWEST_PEERS):
-        if (own := Scale.of(values[groups == group])).sd > 0:
+        members = values[groups == group]
+        if is_piled(members):  # one scale for all, so that a pile stays one value
+            return np.tile(pooled, (len(scales), 1)).T
+        if (own := Scale.of(members)).sd > 0:
             scales[group] = own
     return scales.T
 
 
-def _reflex_cautions(name: str, own: _Scores, others: dict[str, _Scores]) -> Iterator[Caution]:
-    """A caution for each test whose odd results led to many of this one's, the largest first."""
-    found = []
-    for trigger, scores in others.items():
+def _triggers(own: _Scores, others: dict[str, _Scores]) -> Iterator[Trigger]:
+    for name, scores in others.items():
         visits, z, n = scores.sample
-        ordered, stride = ~np.isnan(own.at(visits)), n / len(visits)
-        usual = np.abs(z) < _ODD_Z / 2
-        base = ordered[usual].sum() / max(usual.sum(), 1)
-        sides = [side for side in (z < -_ODD_Z, z > _ODD_Z) if side.any()]
-        sides = [side for side in sides if ordered[side].mean() > _REFLEX_RATIO * base]
-        extra = sum(ordered[side].sum() - base * side.sum() for side in sides)
-        if extra >= _FEWEST_REFLEX_ORDERS and stride * extra > _REFLEX_SHARE * own.sample[2]:
-            found.append((extra * stride, trigger, ordered[np.any(sides, axis=0)].mean(), base))
-    for _, trigger, rate, base in sorted(found, reverse=True):
-        yield Caution(
-            "reflex testing",
-            f"{name} was measured with {rate:.0%} of the abnormal {trigger} results, but with "
-            f"{base:.0%} of the normal ones. Such reflex testing selects the sick, so the interval "
-            f"may not be that of the healthy. Use results ordered whatever {trigger} was.",
-        )
+        yield Trigger(name, z, ~np.isnan(own.at(visits)), n / len(visits))
