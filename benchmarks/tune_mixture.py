@@ -134,6 +134,23 @@ def panel_cases() -> Iterator[Case]:
         yield screened_case(values, others, z_score)
 
 
+def mild_cases(*, companions: bool) -> Iterator[Case]:
+    """Log-normal results with disease near a limit, which shows in no companion."""
+    for rng in map(generator, range(SETS // 3)):
+        n, spread = rng.choice([2000, 8000, 20_000]), rng.uniform(0.1, 0.6)
+        z = rng.standard_normal(n)
+        others = 0.2 * z[:, None] + rng.standard_normal((n, 10))
+        sick = rng.random(n) < rng.choice([0.05, 0.1, 0.2, 0.3])
+        z += sick * rng.choice([1, 1, -1]) * rng.normal(rng.uniform(2, 3.5), 1, n)
+        values = np.exp(3 + spread * z).round(1)
+
+        def z_score(x: np.ndarray, spread: float = spread) -> np.ndarray:
+            return (np.log(x) - 3) / spread
+
+        table = Rows.of(values).unrounded_table()
+        yield screened_case(values, others, z_score) if companions else Case(table, z_score)
+
+
 def errors(cases: dict[str, list[Case]], alone: Priors, screened: Priors) -> pd.Series:
     def error(case: Case) -> float:
         limits = case.posterior(alone, screened).healthy_values(Z)
@@ -202,11 +219,13 @@ def main() -> None:
         "mixtures": list(mixture_cases()),
         "bent": list(bent_cases()),
         "textbook": list(textbook_cases()),
+        "mild": list(mild_cases(companions=False)),
         "real": [Case(Rows.of(data.values).unrounded_table(), data.z_score) for data in real],
     }
     panels = {
         "real, screened": [screened_case(d.values, d.companions, d.z_score) for d in real],
         "panels": list(panel_cases()),
+        "mild, screened": list(mild_cases(companions=True)),
         "silent": [
             screened_case(with_silent_disease(d, i), d.companions, d.z_score)
             for i, d in enumerate(healthy)
@@ -219,7 +238,7 @@ def main() -> None:
     if "screened" in arguments.stages:
         bare = {n: [Case(c.everyone, c.z_score) for c in group] for n, group in panels.items()}
         print("Without companions:", errors(bare, alone, alone).round(4).to_dict())
-        weights = {"real, screened": 3, "silent": 1, "panels": 1}
+        weights = {"real, screened": 3, "silent": 1, "panels": 1, "mild, screened": 1}
         screened = descend(screened, lambda p: errors(panels, alone, p), weights)
         print("SCREENED =", screened)
     if "doubt" in arguments.stages:

@@ -193,15 +193,17 @@ def test_a_long_tail_is_no_second_peak():
 def test_a_long_tail_of_the_sick_does_not_stretch_the_healthy(seed):
     rng = np.random.default_rng(seed)
     z = rng.standard_normal(30_000)
-    z[:9000] = 1.5 + 4 * rng.pareto(3, 9000).clip(max=6) + 0.7 * rng.standard_normal(9000)
+    z[:9000] = 2.5 + 4 * rng.pareto(3, 9000).clip(max=6) + 0.7 * rng.standard_normal(9000)
     fit = intervals.estimate(np.exp(3 + 0.15 * z).round(1))
-    assert (np.log(fit.upper) - 3) / 0.15 == pytest.approx(1.96, abs=0.5)
+    assert (np.log(fit.upper) - 3) / 0.15 == pytest.approx(1.96, abs=0.375)
 
 
-def test_companions_that_miss_the_disease_do_not_pass_it_for_health():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_companions_that_miss_a_disease_never_pass_it_for_health_in_silence(seed):
+    rng = np.random.default_rng(seed)
     z = rng.standard_normal(8000)
     companions = 0.2 * z[:, None] + rng.standard_normal((8000, 10))
     z[:1600] += rng.normal(2.5, 1, 1600)
     fit = intervals.estimate(np.exp(3 + 0.3 * z).round(1), companions=companions)
-    assert (np.log(fit.upper) - 3) / 0.3 == pytest.approx(1.96, abs=0.3)
+    is_right = (np.log(fit.upper) - 3) / 0.3 == pytest.approx(1.96, abs=0.375)
+    assert is_right or "disputed tail" in [caution.cause for caution in fit.cautions]

@@ -96,7 +96,7 @@ class Priors:
 
 ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.45, 2.1, 0.43, 0.3, 0.7, 300_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
-SCREENED = Priors(4.0, 5.0, 0.15, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
+SCREENED = Priors(4.0, 2.0, 0.11, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
 
 _LOG_STRAY_SHARE, _STRAY_SD = log(0.001), 2.0
 # Bounds on the skew. Under the first, the healthy would swallow the sick; over the second, a bell

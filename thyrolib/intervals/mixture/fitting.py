@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from thyrolib.cautions import Caution
 from thyrolib.intervals.core.frequency import FrequencyTable
 from thyrolib.intervals.mixture.bins import Bins, make_bins
 from thyrolib.intervals.mixture.families import ALONE, SCREENED, Designs, Priors, all_designs
-from thyrolib.intervals.mixture.kernel import MEDIAN, POWER, SPREAD
+from thyrolib.intervals.mixture.kernel import LIMIT_Z, MEDIAN, POWER, SPREAD
 from thyrolib.intervals.mixture.model import MixtureModel
 from thyrolib.intervals.mixture.posterior import Posterior, evidence_weights
 from thyrolib.intervals.mixture.search import Candidates, search
@@ -16,6 +17,7 @@ _TOLERATED_DISPERSION = 1.2  # deviance per bin
 _NEAR_SDS = 5
 _ABRUPT_END, _TRIMMED_HEAVY_ODDS = 0.55, 0.05
 _UNSHOWN_SICK = 0.02, 0.08  # the shares between which companions lose their say
+_DISPUTED_SDS, _DISPUTED_SHARE = 0.375, 0.95
 
 
 def fit(table: FrequencyTable) -> MixtureModel:
@@ -30,7 +32,20 @@ def fit_screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float
     ``reach``, from 0 to 1, is how far those tests can be trusted to have shown disease. The parts
     of the result describe all patients, as do those of the fit ``alone``.
     """
-    reach = earned_reach(reach, alone, set_aside=1 - kept.n / n)
+    model = _screened(alone, n, kept, earned_reach(reach, alone, set_aside=1 - kept.n / n))
+    ends = np.array([-LIMIT_Z, LIMIT_Z])
+    outward = (alone.healthy.z_score(model.healthy.value_at(ends)) - ends) * [-1, 1]
+    if outward.max() <= _DISPUTED_SDS or alone.healthy_share > _DISPUTED_SHARE:
+        return model
+    sentence = (
+        "This test alone suggests disease in a tail that the patients' other tests take for "
+        f"healthy, which moves a limit out by {outward.max():.1f} healthy SDs. If disease can show "
+        "in this test alone, use the limits without companions."
+    )
+    return replace(model, cautions=(*model.cautions, Caution("disputed tail", sentence)))
+
+
+def _screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float) -> MixtureModel:
     posterior, bins, size = posterior_under(ALONE.towards(SCREENED, reach), kept)
     if kept.n == n:
         return MixtureModel.of(posterior, posterior, bins, n, size)
