@@ -171,13 +171,19 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
     sampled, tests_had = own[sample], np.zeros(len(sample))
     score, evidence = np.zeros(len(rows)), {}
     related, too_close = [], []
+    usual = np.abs(sampled) < _USUAL_WITHIN
+    glance = evenly_chosen(np.flatnonzero(usual), _ROWS_TO_SEE_A_SHAPE)
     for name, lookup in companions.items():
         other = lookup(sample)
-        piled = is_piled(_among_usual(sampled, other))
+        seen = other[glance]
+        seen = np.sort(seen[~np.isnan(seen)])
+        if len(seen) < len(glance) / 4:  # a rare test
+            seen = np.sort(other[usual & ~np.isnan(other)])
+        piled = is_piled(seen)
         if piled and _follows_from(sampled, other):
             too_close.append(name)
             continue
-        hidden = _hidden_scale(sampled, other, piled=piled)
+        hidden = _hidden_scale(sampled, other) if piled or is_lopsided(seen) else None
         other = hidden.scores(other, sampled) if hidden else other
         link, correlation, strength = _link(sampled, other)
         if abs(correlation) > _MOST_CORRELATION:
@@ -239,22 +245,18 @@ def robust_scores(values: Floats, counts: Counts | None = None) -> Floats:
     return Scale.of(values, counts).scores(values)
 
 
-def _among_usual(own: Floats, other: Floats) -> Floats:
-    """Some of the companion's scores, from patients whose own result is usual."""
-    usual = (np.abs(own) < _USUAL_WITHIN) & ~np.isnan(other)
-    return evenly_chosen(other[usual], _ROWS_TO_SEE_A_SHAPE)
-
-
-def _hidden_scale(own: Floats, other: Floats, *, piled: bool) -> HiddenScale | None:
+def _hidden_scale(own: Floats, other: Floats) -> HiddenScale | None:
     """The scale for a companion that is far from a bell, and follows the result in health.
 
     Any other keeps its own scores, since ranks would only blunt a marker such as an antibody.
     """
     usual = (np.abs(own) < _USUAL_WITHIN) & ~np.isnan(other)
     own, other = own[usual], other[usual]
-    if len(own) < _FEWEST_PAIRS or not (piled or is_lopsided(other)):
+    if len(own) < _FEWEST_PAIRS:
         return None
     scale = HiddenScale(other, own)
+    if abs(scale.slope) < _HARMLESS_SLOPE:
+        return None
     # Mild disease ties a companion to the result too, but on one side only.
     varied = other != np.median(other)
     halves = [half for half in (own < 0, own > 0) if varied[half].sum() >= _FEWEST_PAIRS]

@@ -17,35 +17,37 @@ _MOST_ROWS_TO_SORT = 100_000
 GOLDEN_RATIO = 0.6180339887498949
 
 
-def is_piled(values: Floats) -> bool:
-    """Whether a large share of the values are one value, at or near an end of their range."""
-    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-    if len(counts) < 2:
+def is_piled(ordered: Floats) -> bool:
+    """Whether a large share of these sorted values are one value, at or near an end."""
+    n = len(ordered)
+    if not n or ordered[0] == ordered[-1]:
         return False
-    peak = counts.argmax()
-    shorter_side = min(counts[:peak].sum(), counts[peak + 1 :].sum())
-    return bool(
-        counts[peak] > max(_LEAST_PILE * counts.sum(), _PILE_TO_SHORTER_SIDE * shorter_side)
-    )
+    quartiles = ordered[[n // 4, n // 2, 3 * n // 4]]
+    below, through = ordered.searchsorted(quartiles), ordered.searchsorted(quartiles, "right")
+    least = np.maximum(_LEAST_PILE * n, _PILE_TO_SHORTER_SIDE * np.minimum(below, n - through))
+    return bool((through - below > least).any())
 
 
-def is_lopsided(values: Floats) -> bool:
-    """Whether the values, of which none is missing, reach much farther on one side."""
-    low, median, high = np.sort(values)[np.array([1, 5, 9]) * len(values) // 10]
-    return bool(
-        max(high - median, median - low) > _MOST_LOPSIDED * min(high - median, median - low)
-    )
+def is_lopsided(ordered: Floats) -> bool:
+    """Whether these sorted values reach much farther on one side."""
+    n = len(ordered)
+    if not n:
+        return False
+    shorter, longer = sorted(np.diff(ordered[[n // 10, n // 2, 9 * n // 10]]))
+    return bool(longer > _MOST_LOPSIDED * shorter)
 
 
 class HiddenScale:
     """The normal scores behind a companion, learnt from patients with a usual own result."""
 
     def __init__(self, companion: Floats, own: Floats) -> None:
-        self._sorted = np.sort(companion)
-        low, high = self._ranges(companion)
+        self._distinct, members, counts = np.unique(
+            companion, return_inverse=True, return_counts=True
+        )
+        self._edges = special.ndtri((np.append(0, np.cumsum(counts)) + 0.1) / (len(members) + 0.2))
         # The polyserial correlation, from the mean score of each range.
-        heights = np.exp(-(low**2) / 2) - np.exp(-(high**2) / 2)
-        means = heights / np.sqrt(2 * np.pi) / (special.ndtr(high) - special.ndtr(low))
+        heights = np.exp(-(self._edges**2) / 2) / np.sqrt(2 * np.pi)
+        means = (-np.diff(heights) * len(members) / counts)[members]
         self._centre, sd = own.mean(), own.std() + 1e-9
         correlation = means @ (own - self._centre) / sd / (means @ means + 1e-9)
         correlation = np.clip(correlation, -_MOST_CORRELATION, _MOST_CORRELATION)
@@ -56,7 +58,8 @@ class HiddenScale:
         rows = np.flatnonzero(~np.isnan(companion))
         if len(rows) <= _MOST_ROWS_TO_SORT:  # so that the order of the rows decides nothing
             rows = rows[np.lexsort((own[rows], companion[rows]))]
-        ends = self._ranges(companion[rows])
+        below = np.searchsorted(self._distinct, companion[rows])
+        ends = self._edges[[below, np.searchsorted(self._distinct, companion[rows], "right")]]
         expected = self.slope * (np.clip(own[rows], -3, 3) - self._centre)
         low, high = special.ndtr((ends - expected) / self._scatter)
         places = (0.5 + np.arange(len(rows)) * GOLDEN_RATIO) % 1
@@ -64,8 +67,3 @@ class HiddenScale:
         scores = np.full(len(companion), np.nan)
         scores[rows] = np.clip(drawn, *ends)
         return scores
-
-    def _ranges(self, companion: Floats) -> Floats:
-        below = np.searchsorted(self._sorted, companion, "left")
-        through = np.searchsorted(self._sorted, companion, "right")
-        return special.ndtri((np.array([below, through]) + 0.1) / (len(self._sorted) + 0.2))

@@ -182,7 +182,7 @@ def _scales_among_peers(values: Floats, groups: NDArray[np.int8]) -> Floats:
     scales = np.tile(pooled, (3 * len(_AGE_BANDS) + 3, 1))
     for group in np.flatnonzero(np.bincount(groups) >= _FEWEST_PEERS):
         members = values[groups == group]
-        if is_piled(members):  # one scale for all, so that a pile stays one value
+        if is_piled(np.sort(members)):  # one scale for all, so that a pile stays one value
             return np.tile(pooled, (len(scales), 1)).T
         if (own := Scale.of(members)).sd > 0:
             scales[group] = own

@@ -3,7 +3,7 @@
 They pile up on the values nearest to the multiples of their first step, as the teeth of a comb.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,14 +81,15 @@ def _best_comb(
     grid: Floats, steps: Floats, jags: Floats, weights: Floats
 ) -> tuple[int, float, float]:
     """Which step explains most of the jags, how much, and how far its teeth raise a log count."""
-    combs = _on_tooth(grid, grid[1] - grid[0], steps[:, None])
-    patterns = np.diff(combs.astype(np.int8), 3) * weights
-    matches, teeth = patterns @ jags, combs.sum(axis=1)
+    single: Any = np.float32  # precise enough, and twice as quick
+    combs = _on_tooth(single(grid), float(grid[1] - grid[0]), single(steps[:, None]))
+    patterns = np.diff(combs.view(np.int8), 3) * single(weights)
+    matches, teeth = patterns @ single(jags), combs.sum(axis=1)
     rises = np.maximum(matches, 0) / (np.einsum("ij,ij->i", patterns, patterns) + 1e-9)
     gains = rises * matches * ((teeth >= _FEWEST_TEETH) & (len(grid) - teeth >= _FEWEST_GAPS))
-    ties = np.flatnonzero(gains >= gains.max() * (1 - 1e-9))
+    ties = np.flatnonzero(gains >= gains.max() * (1 - 1e-6))
     best = int(ties[len(ties) // 2])
-    return best, gains[best], rises[best]
+    return best, float(gains[best]), float(rises[best])
 
 
 def _is_only_valleys(heights: Floats, expected: Floats, jags: Floats) -> bool:
