@@ -193,7 +193,7 @@ def test_a_long_tail_is_no_second_peak():
 def test_a_long_tail_of_the_sick_does_not_stretch_the_healthy(seed):
     rng = np.random.default_rng(seed)
     z = rng.standard_normal(30_000)
-    z[:9000] = 2.5 + 4 * rng.pareto(3, 9000).clip(max=6) + 0.7 * rng.standard_normal(9000)
+    z[:9000] = 2.2 + 6 * rng.pareto(3, 9000).clip(max=6) + 0.7 * rng.standard_normal(9000)
     fit = intervals.estimate(np.exp(3 + 0.15 * z).round(1))
     assert (np.log(fit.upper) - 3) / 0.15 == pytest.approx(1.96, abs=0.375)
 
