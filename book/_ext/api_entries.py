@@ -27,7 +27,7 @@ class Api(SphinxDirective):
 
 
 def entry(module: str, name: str) -> list[str]:
-    member = getattr(import_module(module), name)
+    member = inspect.unwrap(getattr(import_module(module), name))
     if inspect.isclass(member):
         # A result with private fields is never built by hand, so its signature says nothing.
         is_result = any(field.startswith("_") for field in inspect.signature(member).parameters)
@@ -56,12 +56,20 @@ def add_import_and_result(
     lines.append("")
 
 
+def skip_foreign(
+    app: Sphinx, what: str, name: str, member: Any, skip: bool, options: Any
+) -> bool | None:
+    """Leave out the methods that scikit-learn writes into an estimator."""
+    return (getattr(member, "__module__", None) or "").startswith("sklearn") or None
+
+
 def link_to_source(app: Sphinx, config: Any) -> None:
     options = config.html_theme_options
     address = f"{options['repository_url']}/blob/{options['repository_branch']}"
 
     def resolve(domain: str, about: dict[str, str]) -> str | None:
         member = getattr(import_module(about["module"] or "thyrolib"), about["fullname"], None)
+        member = inspect.unwrap(member)
         if not (inspect.isclass(member) or inspect.isfunction(member)):
             return None
         file = Path(inspect.getfile(member)).relative_to(ROOT).as_posix()
@@ -73,6 +81,7 @@ def link_to_source(app: Sphinx, config: Any) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     app.setup_extension("sphinx.ext.linkcode")
     app.add_directive("api", Api)
+    app.connect("autodoc-skip-member", skip_foreign)
     app.connect("config-inited", link_to_source)
     app.connect("autodoc-process-docstring", add_import_and_result, priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -30,6 +30,11 @@ function fitTables() {
   }
 }
 
-addEventListener("load", fitTables);
-addEventListener("resize", fitTables);
+addEventListener("load", () => {
+  let width;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (width !== contentRect.width) requestAnimationFrame(fitTables);
+    width = contentRect.width;
+  }).observe(document.querySelector("article"));
+});
 addEventListener("toggle", fitTables, true); // a folded output has no width until it is opened

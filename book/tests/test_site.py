@@ -24,6 +24,13 @@ LEAKS = re.compile(
     rf"|/(home|root|tmp|Users)/|{re.escape(str(ROOT))}|object at 0x|<(Axes|Figure)",
     re.MULTILINE,
 )
+# The side bars slide in, and the tables follow a frame later.
+SETTLED = """async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    await frame();
+    await Promise.allSettled(document.getAnimations().map(animation => animation.finished));
+    for (let turn = 0; turn < 3; turn++) await frame();
+}"""
 CUT_OFF = """[...document.querySelectorAll("article *")]
     .filter(box => ["auto", "scroll"].includes(getComputedStyle(box).overflowX))
     .filter(box => box.scrollWidth > box.clientWidth + 2)
@@ -87,7 +94,7 @@ def test_page_reads_cleanly(visit, name):
     page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
     for width in (390, 1280):
         page.set_viewport_size({"width": width, "height": 844})
-        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 50)))")
+        page.evaluate(SETTLED)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "too wide"
         assert page.evaluate(CUT_OFF) == [], f"cut off at {width} px"
     if name.startswith("notebooks/"):

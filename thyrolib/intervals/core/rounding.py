@@ -127,11 +127,11 @@ def _intervals(values: Floats, counts: Floats, step: float) -> _Intervals:
     if len(values) < 3:
         return _Intervals(values, np.full(len(values), step or 1e-6), counts)
     if teeth := find_teeth(values, counts):
-        rows = teeth.counts > 0
+        used = teeth.counts > 0
         return _Intervals(
-            np.append(values, teeth.centres[rows]),
-            np.repeat(np.maximum([teeth.fine, teeth.coarse], step), [len(values), rows.sum()]),
-            np.append(counts - teeth.counts, teeth.counts[rows]),
+            np.append(values, teeth.centres[used]),
+            np.repeat(np.maximum([teeth.fine, teeth.coarse], step), [len(values), used.sum()]),
+            np.append(counts - teeth.counts, teeth.counts[used]),
         )
     values = _before_second_rounding(values, counts)
     order = np.argsort(values, kind="stable")
