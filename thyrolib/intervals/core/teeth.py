@@ -66,8 +66,7 @@ def find_teeth(values: Floats, counts: Floats) -> Teeth | None:
         return None
     coarse = float(steps[best])
     comb = _on_tooth(grid, fine, coarse)
-    expected = np.asarray(np.diff(comb.astype(int), 3) * weights * rise, float)
-    if _is_only_valleys(heights, expected, jags):
+    if _is_only_valleys(heights.astype(float), np.diff(comb.astype(int), 3) * weights * rise, jags):
         return None
     # A second precision, or a comb with nothing between its teeth, shows in the counts directly.
     spacings = np.diff(np.flatnonzero(comb))
