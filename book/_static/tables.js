@@ -35,6 +35,6 @@ addEventListener("load", () => {
   new ResizeObserver(([{ contentRect }]) => {
     if (width !== contentRect.width) requestAnimationFrame(fitTables);
     width = contentRect.width;
-  }).observe(document.querySelector("article"));
+  }).observe(document.querySelector("article") ?? document.body); // the search page has none
 });
 addEventListener("toggle", fitTables, true); // a folded output has no width until it is opened
