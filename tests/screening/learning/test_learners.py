@@ -25,7 +25,7 @@ from thyrolib.screening.learning import models
         LinearSVC(),
         make_pipeline(FunctionTransformer(np.log1p), StandardScaler(), LogisticRegression()),
         make_pipeline(make_column_transformer((StandardScaler(), ["creatinine"])), LinearSVC()),
-        GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=2),
+        GridSearchCV(LogisticRegression(), {"fit_intercept": [True, False]}, cv=2),
         screening.ScreeningClassifier("logistic"),
     ],
     ids=lambda model: type(model).__name__,
