@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import special, stats
 
 from benchmarks import ribench
-from benchmarks.textbook_shapes import SHARES, SIZES, Scaled
+from benchmarks.textbook_shapes import mixed
 from thyrolib import InputError, intervals
 from thyrolib.seeds import generator
 
@@ -39,32 +39,24 @@ def healthy_results(rng: np.random.Generator, kind: int) -> Any:
     )[kind]
 
 
-def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
-    """Rounded results, the healthy distribution and the sick share. Every 90 seeds hold each cell.
-
-    The sick lie a Rayleigh, logistic, half-Student or two-peaked number of healthy SDs out, on the
-    log scale or, at times on the high side, the square-root one.
+def sick_results(rng: np.random.Generator, size: int, median: float, limit: float) -> np.ndarray:
+    """They lie a Rayleigh, logistic, half-Student or two-peaked number of healthy SDs out, on
+    the log scale or, at times on the high side, the square-root one.
     """
-    rng = generator(9_000_000 + seed)
-    share, n = SHARES[seed % 5], SIZES[(seed // 30 + seed // 5) % 3]
-    healthy = healthy_results(rng, seed // 5 % 6)
-    values = healthy.rvs(n, random_state=rng)
-    lower, median, upper = healthy.ppf([0.025, 0.5, 0.975])
-    high = rng.choice([1, 0.8, 0.5, 0.15])
-    group = rng.choice(3, n, p=[1 - share, share * (1 - high), share * high])
-    for side, limit in ((1, lower), (2, upper)):
-        size, centre = (group == side).sum(), rng.uniform(2.8, 5)
-        outward = (
-            0.8 + rng.rayleigh(centre / 1.5, size),
-            rng.logistic(centre, centre * rng.uniform(0.15, 0.25), size),
-            1.5 + 0.6 * centre * np.abs(rng.standard_t(5, size)) + 0.6 * rng.standard_normal(size),
-            rng.normal(centre * rng.choice([0.8, 1.7], size, p=[0.7, 0.3]), 1.2),
-        )[rng.integers(4)].clip(-3, 25) / 1.96
-        power = 0.5 * (side == 2 and rng.random() < 0.4)
-        moved = special.inv_boxcox(outward * special.boxcox(limit / median, power), power)
-        values[group == side] = median * np.nan_to_num(moved)
-    steps = np.exp(rng.uniform(np.log(12), np.log(250))) / (upper - lower)
-    return np.rint(np.abs(values) * steps), Scaled(healthy, steps), share
+    centre = rng.uniform(2.8, 5)
+    outward = (
+        0.8 + rng.rayleigh(centre / 1.5, size),
+        rng.logistic(centre, centre * rng.uniform(0.15, 0.25), size),
+        1.5 + 0.6 * centre * np.abs(rng.standard_t(5, size)) + 0.6 * rng.standard_normal(size),
+        rng.normal(centre * rng.choice([0.8, 1.7], size, p=[0.7, 0.3]), 1.2),
+    )[rng.integers(4)].clip(-3, 25) / 1.96
+    power = 0.5 * (limit > median and rng.random() < 0.4)
+    moved = special.inv_boxcox(outward * special.boxcox(limit / median, power), power)
+    return median * np.nan_to_num(moved)
+
+
+def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
+    return mixed(seed, generator(9_000_000 + seed), healthy_results, sick_results)
 
 
 def run_r(rscript: str) -> None:

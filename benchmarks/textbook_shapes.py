@@ -1,5 +1,6 @@
 """Simulated sets from textbook distributions, on which the mixture is tuned."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,34 +23,40 @@ def healthy_results(rng: np.random.Generator, kind: int) -> Any:
     )[kind]
 
 
-def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
-    """Rounded results, the healthy distribution and the sick share. Every 90 seeds hold each cell.
-
-    The sick lie a triangular, Laplace, Pareto or uniform number of healthy SDs out, on the log
+def sick_results(rng: np.random.Generator, size: int, median: float, limit: float) -> np.ndarray:
+    """The sick lie a triangular, Laplace, Pareto or uniform number of healthy SDs out, on the log
     scale or, at times on the high side, the linear one.
     """
-    rng = generator(7_000_000 + seed)
+    centre = rng.uniform(2.8, 5)
+    outward = (
+        rng.triangular(rng.uniform(0, 1.5), centre * 0.8, centre * 2, size),
+        rng.laplace(centre, centre * rng.uniform(0.2, 0.35), size),
+        1.5 + centre * rng.pareto(3, size) + 0.7 * rng.standard_normal(size),
+        rng.uniform(1, 2 * centre, size) + 0.5 * rng.standard_normal(size),
+    )[rng.integers(4)].clip(-3, 25) / 1.96
+    linear = limit > median and rng.random() < 0.4
+    moved = median + (limit - median) * outward if linear else median * (limit / median) ** outward
+    return np.abs(moved)
+
+
+def simulate(seed: int) -> tuple[np.ndarray, Any, float]:
+    return mixed(seed, generator(7_000_000 + seed), healthy_results, sick_results)
+
+
+def mixed(
+    seed: int, rng: np.random.Generator, healthy_of: Callable, sick_of: Callable
+) -> tuple[np.ndarray, Any, float]:
+    """Rounded results, the healthy distribution and the sick share. 90 seeds hold each cell."""
     share, n = SHARES[seed % 5], SIZES[(seed // 30 + seed // 5) % 3]
-    healthy = healthy_results(rng, seed // 5 % 6)
+    healthy = healthy_of(rng, seed // 5 % 6)
     values = healthy.rvs(n, random_state=rng)
     lower, median, upper = healthy.ppf([0.025, 0.5, 0.975])
     high = rng.choice([1, 0.8, 0.5, 0.15])
     group = rng.choice(3, n, p=[1 - share, share * (1 - high), share * high])
     for side, limit in ((1, lower), (2, upper)):
-        size, centre = (group == side).sum(), rng.uniform(2.8, 5)
-        outward = (
-            rng.triangular(rng.uniform(0, 1.5), centre * 0.8, centre * 2, size),
-            rng.laplace(centre, centre * rng.uniform(0.2, 0.35), size),
-            1.5 + centre * rng.pareto(3, size) + 0.7 * rng.standard_normal(size),
-            rng.uniform(1, 2 * centre, size) + 0.5 * rng.standard_normal(size),
-        )[rng.integers(4)].clip(-3, 25) / 1.96
-        linear = side == 2 and rng.random() < 0.4
-        moved = (
-            median + (limit - median) * outward if linear else median * (limit / median) ** outward
-        )
-        values[group == side] = np.abs(moved)
+        values[group == side] = sick_of(rng, (group == side).sum(), median, limit)
     steps = np.exp(rng.uniform(np.log(12), np.log(250))) / (upper - lower)
-    return np.rint(values * steps), Scaled(healthy, steps), share
+    return np.rint(np.abs(values) * steps), Scaled(healthy, steps), share
 
 
 class Scaled:
