@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 from joblib import parallel_config
 
 from thyrolib import cutoff, intervals, reading, report, screening
+from thyrolib.compiling import compiled
 from thyrolib.parallel import run_tasks
 
 EXPORT = Path(__file__).parent.parent / "data" / "intervals_export.csv"
@@ -49,3 +50,16 @@ def test_a_dask_cluster_gives_identical_results(on_one_worker):
     ):
         assert os.getpid() not in run_tasks(lambda _: os.getpid(), range(4), label="Workers")
         assert resamples_folds_and_groups() == on_one_worker
+
+
+def test_compiled_code_adds_in_the_order_written():
+    # Reordered sums come out differently in a fresh compilation and in one read from the cache.
+    @compiled()
+    def total(values):
+        running = 0.0
+        for i in range(len(values)):
+            running += values[i]
+        return running
+
+    values = np.tile([1e16, 1.0, -1e16, 1.0], 64)
+    assert total(values) == 1

@@ -10,8 +10,13 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(**options: Any) -> Callable[[Function], Function]:
-    """``numba.njit`` with these options, cached on disk wherever a cache can be written."""
+def compiled(*, nogil: bool = False, error_model: str = "python") -> Callable[[Function], Function]:
+    """``numba.njit`` with these options, cached on disk wherever a cache can be written.
+
+    There is no ``fastmath``: with it, fresh and cached code round differently, so a result would
+    depend on which process computed it.
+    """
+    options: dict[str, Any] = {"nogil": nogil, "error_model": error_model}
 
     def decorate(function: Function) -> Function:
         try:

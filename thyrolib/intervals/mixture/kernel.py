@@ -35,7 +35,7 @@ _SKEW_SD = 0.03
 
 _MOST_ITERATIONS = 40
 _CONVERGED_GAIN = 0.05
-_kernel = compiled(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp"})
+_kernel = compiled(nogil=True, error_model="numpy")
 
 
 class Histogram(NamedTuple):

@@ -22,7 +22,7 @@ _MOST_BINS_SHORT = 0.05
 _TAIL, _PEAK, _TOP = 0.2, 0.8, 0.95
 _GRID_LEVELS = 5
 
-_kernel = compiled(nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
+_kernel = compiled(nogil=True, error_model="numpy")
 
 
 class Histogram(NamedTuple):
@@ -71,7 +71,7 @@ def grid_search(
 
     A Gaussian that comes too near to ``zero`` is void.
     """
-    work = np.empty((4, len(z)))
+    work = np.empty((5, len(z)))
     best = np.inf, 0.0, (means[0] + means[1]) / 2, math.sqrt(sds[0] * sds[1])
     mean_step, sd_step = (means[1] - means[0]) / 8, math.log(sds[1] / sds[0]) / 8
     for level in range(_GRID_LEVELS):
@@ -96,7 +96,7 @@ def _cost(
     """One Gaussian's least cost over the healthy shares that its peak allows, and that share."""
     counts, bins = histogram.counts, len(histogram.counts)
     # `full` holds the counts that the Gaussian would predict if everyone were healthy.
-    running, full, roots, logs = work[0], work[1], work[2], work[3]
+    running, full, roots, logs, keep = work[0], work[1], work[2], work[3], work[4]
     for k in range(len(z)):
         running[k] = histogram.n * normal_cdf((z[k] - mean) * (1 / sd))
     height, mode = 0.0, 1
@@ -130,22 +130,25 @@ def _cost(
             share = low + (high - low) * (step + 0.5) / tries
             factor = share * thinning
             band, log_factor = _BAND * math.sqrt(factor), math.log(factor)
-            total = kept = short = peak_kept = peak_rejected = top_kept = 0.0
+            kept = short = 0
             for k in range(bins):
-                predicted, observed = factor * full[k], thinning * counts[k]
-                excess, allowed = observed - predicted, band * roots[k]
+                predicted = factor * full[k]
+                excess, allowed = thinning * counts[k] - predicted, band * roots[k]
                 within = (excess >= -allowed) & (excess <= share * allowed)
-                keep = 1.0 if within & (predicted >= _FEWEST_PREDICTED) else 0.0
-                # The logarithm of the Poisson likelihood times the predicted count.
-                reward = (observed + 1) * (logs[k] + log_factor) - predicted
-                total += keep * (reward - histogram.log_factorials[row, k])
-                kept += keep
-                short += 1.0 if excess < -allowed else 0.0
-                at_peak = observed if (k > peak_start) & (k < peak_end) else 0.0
-                peak_kept += keep * at_peak
-                peak_rejected += (1 - keep) * at_peak
-                top_kept += keep if (k > top_start) & (k < top_end) else 0.0
-            if kept >= max(bins / 16, 3) and top_kept >= 0.2 * (top_end - top_start - 1):
+                is_kept = within & (predicted >= _FEWEST_PREDICTED)
+                keep[k] = is_kept
+                kept += is_kept
+                short += excess < -allowed
+            top = keep[top_start + 1 : top_end]
+            if kept >= max(bins / 16, 3) and top.sum() >= 0.2 * len(top):
+                total = peak_kept = peak_rejected = 0.0
+                for k in range(bins):
+                    # The logarithm of the Poisson likelihood times the predicted count.
+                    reward = (thinning * counts[k] + 1) * (logs[k] + log_factor) - factor * full[k]
+                    total += keep[k] * (reward - histogram.log_factorials[row, k])
+                for k in range(peak_start + 1, peak_end):
+                    peak_kept += keep[k] * thinning * counts[k]
+                    peak_rejected += (1 - keep[k]) * thinning * counts[k]
                 penalty = min(left / share, 1.0) * min(right / share, 1.0)
                 penalty *= min(peak_kept / (peak_rejected + 1e-9), 1.0)
                 cost = -(total + kept * math.log(penalty**2)) / math.sqrt(kept)
