@@ -20,10 +20,10 @@ def export():
 
 
 def test_patients_are_counted_and_not_rows():
-    texts = ["one patient"] * 500 + ["twenty"] * 20 + ["nineteen"] * 38 + ["no ids"] * 200
-    texts += ["few, with no ids"] * 199 + ["7"]
-    patients = np.r_[[0] * 500, range(20), range(19), range(19), [-1] * 400]
-    assert privacy.shown(texts, patients) == {"no ids": 200, "twenty": 20, "7": 1}
+    texts = ["one patient"] * 500 + ["twenty"] * 20 + ["nineteen"] * 38 + ["no ids"] * 5000
+    texts += ["Not detected"] * 200 + ["Haemolysed"] * 199 + ["7"]
+    patients = np.r_[[0] * 500, range(20), range(19), range(19), [-1] * 5400]
+    assert privacy.shown(texts, patients) == {"Not detected": 200, "twenty": 20, "7": 1}
     assert privacy.is_shared(patients[500:520]) and not privacy.is_shared(patients[520:558])
 
 
@@ -64,15 +64,48 @@ def test_no_message_shows_it_either(tmp_path, column, text, options):
     assert "Quenby" not in str(error.value)
 
 
-@pytest.mark.parametrize(("heading", "n"), [(None, 60), ("Pacjent", 60), ("Pacjent", 300)])
-def test_one_patients_rows_in_a_file_with_no_known_ids(save, heading, n):
-    frame = export().assign(patient_id=[f"P{number:04}" for number in range(N)])
-    frame.loc[: n - 1, ["patient_id", "result"]] = ["P0000", "Quenby"]
-    frame.loc[N - 250 :, "result"] = "hemoliza"
-    ids = frame.pop("patient_id")
-    frame = frame.assign(**{heading: ids} if heading else {})
-    texts = read_export(save(frame.to_csv(index=False)))["TSH"].texts
-    assert texts == {"hemoliza": 250, "(other text)": n}
+@pytest.mark.parametrize("text", ["Not detected, Quenby", "J. Q.", "4711028", "12.03.61", "王芳"])
+def test_rows_without_ids_may_be_one_patients(text):
+    assert privacy.shown([text] * 1000 + ["<0.5"] * 200) == {"<0.5": 200}
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "options"),
+    [
+        ("result", "Quenby", []),
+        ("result", "4711 Quenby", []),
+        ("sex", "Quenby", []),
+        ("unit", "Quenby", []),
+        ("test", "Quenby", []),
+        ("test", "TSH for Quenby", ["--column", "age="]),
+        ("specimen", "Serum Quenby", ["--column", "age="]),
+        ("note", "Quenby", []),
+        ("note", "Quenby", ["--by", "note"]),
+        ("note", "Quenby", ["--by", "note", "--column", "age="]),
+        ("note", "Quenby", ["--by", "trimester=note"]),
+        ("note", "Quenby", ["--exclude", "note=Quenby"]),
+        ("note", "Quenby", ["--exclude", "note=other"]),
+    ],
+)
+def test_one_patients_many_rows_in_a_file_without_ids(tmp_path, capsys, column, text, options):
+    frame = export().drop(columns="patient_id").assign(age=np.arange(N) % 60 + 20, note="")
+    frame.loc[:299, "result"] *= 2
+    frame.loc[:299, ["age", column]] = [61, text]
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    main(["intervals", str(tmp_path / "a.csv"), "--out", str(tmp_path), *options])
+    written = [path.read_text("utf-8") for path in tmp_path.iterdir() if path.name != "a.csv"]
+    said = "".join([*capsys.readouterr(), *written])
+    assert said and "quenby" not in said.lower()
+
+
+def test_tests_units_and_groups_keep_their_names_without_ids(save):
+    frame = export().drop(columns="patient_id").assign(age=np.arange(N) // 6 % 60 + 20)
+    frame = frame.assign(
+        test=["Ferritiini", "Lasko"] * 600, unit="mm/h", site=["Oulu", "Pori", "Turku"] * 400
+    )
+    found = read_export(save(frame.to_csv(index=False)))
+    assert [(a.name, a.unit) for a in found.reported] == [("Ferritiini", "mm/h"), ("Lasko", "mm/h")]
+    assert found.shown("site") == {"Oulu": 400, "Pori": 400, "Turku": 400}
 
 
 def test_a_first_row_of_data_is_not_printed_as_the_headings(save):

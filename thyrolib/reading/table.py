@@ -22,7 +22,7 @@ from thyrolib.reading.files.header import Chooser
 from thyrolib.reading.values.answers import parse_flags
 from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
 from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
-from thyrolib.reading.values.people import frequent_patients, serial_numbers
+from thyrolib.reading.values.people import serial_numbers
 from thyrolib.sex import as_sex
 from thyrolib.spelling import examples
 from thyrolib.units import is_standard_unit, is_unit, split_unit, unit_key
@@ -84,7 +84,7 @@ class Table:
     contents: Contents
     decimal: str | None = None
     date_order: str | None = None
-    patient_column: str | None = None
+    roles: Mapping[str, str] | None = None
     _length: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -211,7 +211,7 @@ class Table:
             numbers=lambda: self.parsed(
                 column, suffix=lambda text: is_unit(text) or _is_age_suffix(text)
             ),
-            shown=lambda: self.shown(column),
+            shown=lambda: self.quotable(column),
         )
 
     def dates(self, column: str) -> Times:
@@ -276,22 +276,33 @@ class Table:
         return cells.categorical(*cells.numbered(self._held(column), literal=literal))
 
     def shown(self, column: str) -> dict[str, int]:
-        """The texts of a column that enough patients share to be printed, with their row counts."""
+        """The groups in a column that enough patients share to be named, with their row counts."""
+        return privacy.groups(self.categories(column, literal=True), self.patients, self.age_codes)
+
+    def quotable(self, column: str) -> dict[str, int]:
+        """As `shown`, for a message about cells that may hold anything.
+
+        :meta private:
+        """
         return privacy.shown(self.categories(column, literal=True), self.patients)
 
     @cached_property
     def patients(self) -> NDArray[np.int32]:
-        """Each row's patient, as in `serial_numbers`.
+        """Each row's patient, as in `serial_numbers`; -1 if no column is known to hold ids."""
+        heading = self._heading_of("patient")
+        return self.serial_numbers(heading) if heading else np.full(len(self), -1, np.int32)
 
-        If no column is known to hold ids it is -1, bar any long run of rows that seem to be one
-        patient's.
+    @cached_property
+    def age_codes(self) -> NDArray[np.signedinteger] | None:
+        """A number for each age or birth date, if ids are missing and these can tell rows apart.
+
+        :meta private:
         """
-        ids = [heading for heading in self.contents.columns if names.has_role(heading, "patient")]
-        heading = self.patient_column or min(ids, key=lambda h: names.role_of(h) or (), default="")
-        if not heading or self.patient_column == "":
-            unknown = (held for h, held in self.contents.columns.items() if not names.role_of(h))
-            return frequent_patients(unknown, len(self))
-        return self.serial_numbers(heading)
+        heading = self._heading_of("birth_date") or self._heading_of("age")
+        if not (heading and (self.patients < 0).any()):
+            return None
+        codes, texts = self.factorised(heading)
+        return codes if len(texts) > 3 * privacy.FEWEST_AGES else None
 
     def heading_unit(self, column: str) -> str:
         """The unit in a column's heading or, in an SPSS, SAS or Stata file, its label; or ""."""
@@ -308,6 +319,12 @@ class Table:
             marks_elsewhere=lambda: self._marks,
             is_suffix=suffix,
         )
+
+    def _heading_of(self, role: str) -> str:
+        if self.roles is not None:
+            return self.roles.get(role, "")
+        found = [heading for heading in self.contents.columns if names.has_role(heading, role)]
+        return min(found, key=lambda heading: names.role_of(heading) or (), default="")
 
     def _held(self, column: str) -> pa.ChunkedArray:
         return self.contents.columns[self.column(column)]

@@ -173,18 +173,18 @@ def _among(export: Export, heading: str, rest: str, called: str) -> tuple[Mask, 
     keys = [_key(text) for text in cells.categories]
     present = {keys[code] for code in np.flatnonzero(np.bincount(cells.codes))}
     listed = [rest] if _key(rest) in present else next(csv.reader([rest], skipinitialspace=True))
-    shown = export.shown(heading)
     for text in listed or [""]:
         if _key(text) not in present:
+            shown = export.table.quotable(heading)
             raise InputError(
                 f"{called} names {text!r}, but no cell of {heading!r} says that. It holds "
                 f"{privacy.quoted([*shown, *(set(cells.categories) - {'', *shown})], shown, 12)}."
             )
     wanted = set(map(_key, listed))
-    safe = {_key(text): text for text in reversed(shown)} | {"": "(empty)"}
+    safe = {_key(text): text for text in reversed(export.shown(heading))} | {"": "(empty)"}
     words = list(dict.fromkeys(safe[_key(text)] for text in listed if _key(text) in safe))
     if rare := len(wanted - safe.keys()):
-        words.append(f"{rare} too rare to show")
+        words.append(f"{rare} withheld for privacy")
     return np.array([key in wanted for key in keys])[cells.codes], ", ".join(words)
 
 

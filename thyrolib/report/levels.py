@@ -107,7 +107,7 @@ def _column(export: Export, heading: str) -> Factor:
 def _of_texts(export: Export, texts: pd.Categorical, label: str, heading: str) -> Factor:
     """A level for each text that may be shown, in any letter case."""
     spellings: dict[str, str] = {}
-    for text, rows in privacy.shown(texts, export.table.patients).items():
+    for text, rows in privacy.groups(texts, export.table.patients, export.table.age_codes).items():
         if rows >= privacy.FEWEST_PATIENTS:  # a lone character may be shown however rare it is
             spellings.setdefault(text.casefold(), text)
     if not spellings:

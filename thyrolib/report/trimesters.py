@@ -53,7 +53,7 @@ def trimesters(table: Table, heading: str) -> NDArray[np.int8]:
         found = _from_gestation(texts, counts, heading)
     unread = (found == 0) & (counts > 0)
     if not counts.any() or counts[unread].sum() > _MOST_UNREAD * counts.sum():
-        listed = privacy.quoted(cells.categories[unread], table.shown(heading)) or "none"
+        listed = privacy.quoted(cells.categories[unread], table.quotable(heading)) or "none"
         raise InputError(
             f"by (--by) needs trimesters (1, 2, 3) or gestational ages (12+3, 12w3d, 87d) in "
             f"{heading!r}, but it holds {listed}. Correct them, or name another column, as in "

@@ -167,7 +167,8 @@ def counted_together(rare: Sequence[Analyte], n_rows: int) -> Analyte:
         unusable={"Too few patients with this test": len(rows)},
         lost=pd.Categorical.from_codes(np.full(len(rows), -1), pd.Index([], dtype=object)),
         problem=f"{len(rows):,} rows have a test name, code, specimen or unit that fewer than "
-        f"{privacy.FEWEST_PATIENTS} patients share. It is not shown, since it could identify one.",
+        f"{privacy.FEWEST_PATIENTS} patients are known to share. It is not shown, since it could "
+        "identify one. To fit such a test, name it with tests (--test).",
     )
 
 

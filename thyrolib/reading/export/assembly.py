@@ -83,7 +83,7 @@ def read_export(
 
     table = read_table(path, sheet=sheet, encoding=encoding, decimal=decimal, date_order=date_order)
     roles = layout.roles_in_use(table, stated)
-    table = replace(table, patient_column=roles.get("patient", ""))
+    table = replace(table, roles=roles.copy())
     _refuse_idle_options(roles, options)
     meanings, source = Meanings(means or {}, usual_means or {}), Path(path).expanduser().absolute()
     listed = grouping.read_catalogue(catalogue, encoding) if catalogue else {}
@@ -102,7 +102,7 @@ def read_export(
             headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
             blocks = grouping.wide_tests(table, headings, roles)
         public = [*tests, *table.columns, *listed, *chain(*listed.values())]
-        found = NamedTests(blocks, rename, patients, public)
+        found = NamedTests(blocks, rename, table, public)
         del blocks
         found.require("tests (--test)", tests)
         found.require("units (--unit)", units)

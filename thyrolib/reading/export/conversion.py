@@ -49,6 +49,8 @@ def to_one_unit(
     if not totals:
         return Conversion(wanted)
     first, few = totals.most_common(1)[0][0], _MOST_STRAYS * np.count_nonzero(usable)
+    if first not in shown and first in privacy.groups(units, patients):
+        shown.add(first)  # the usual unit is as much a name as the test's
     unit = wanted or usual_spelling(test, first)
     if not wanted and totals.total() <= few and unit not in CONVERSIONS.get(test, {}):
         unit = ""  # a few stray cells do not say what unit all the others are in

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thyrolib import privacy
 from thyrolib.errors import InputError
 from thyrolib.reading import names
 from thyrolib.reading.export.identity import UNNAMED, Identity, Rows
+from thyrolib.reading.table import Table
 from thyrolib.units import split_unit, unit_key
 
 
@@ -24,7 +24,7 @@ class NamedTests:
         self,
         found: dict[str, list[tuple[Identity, Rows]]],
         rename: Mapping[str, str],
-        patients: NDArray[np.int32],
+        table: Table,
         public: list[str],
     ) -> None:
         for old in rename:
@@ -32,7 +32,7 @@ class NamedTests:
                 raise InputError(f"rename (--rename) names {old!r}, but there is no such test.")
         self.by_heading = {h: _merge_spellings(tests, rename) for h, tests in found.items()}
         self.rows = {t: rows for tests in self.by_heading.values() for t, rows in tests.items()}
-        self.rare = _rare(self.rows, patients, [*public, *rename.values()])
+        self.rare = _rare(self.rows, table, [*public, *rename.values()])
         self.labels = _unique_labels(list(self.rows))
         self.labels |= _unique_labels([test for test in self.rows if test not in self.rare])
 
@@ -84,13 +84,31 @@ def _unique_labels(identities: list[Identity]) -> dict[Identity, str]:
     return labels
 
 
-def _rare(
-    tests: Mapping[Identity, Rows], patients: NDArray[np.int32], public: list[str]
-) -> set[Identity]:
+def _rare(tests: Mapping[Identity, Rows], table: Table, public: list[str]) -> set[Identity]:
     """Those with a name, code or specimen from a cell whose text too few patients share."""
     known = [*public, *names.TESTS, *names.coded_tests("itemid"), *names.SPECIMENS, UNNAMED, ""]
     known += [split_unit(names.unnumbered(text))[0] for text in public]
-    few = [test for test, rows in tests.items() if not privacy.is_shared(patients[rows])]
-    known += [text for test in tests.keys() - few for text in vars(test).values()]
+    shared = {test for test, rows in tests.items() if privacy.is_shared(table.patients[rows])}
+    shared |= _shared_without_ids(tests, table) if tests.keys() - shared else set()
+    known += [text for test in shared for text in vars(test).values()]
     keys = set(map(names.label_key, known))
-    return {test for test in few if not keys.issuperset(map(names.label_key, vars(test).values()))}
+    return {
+        test for test in tests if not keys.issuperset(map(names.label_key, vars(test).values()))
+    }
+
+
+def _shared_without_ids(tests: Mapping[Identity, Rows], table: Table) -> set[Identity]:
+    """The tests with many rows, bar those that may be a commoner one with a remark added."""
+    sizes = {
+        test: len(table.patients[rows])
+        for test, rows in tests.items()
+        if privacy.is_group(rows, table.patients, table.age_codes)
+    }
+    if not privacy.are_groups(sum(sizes.values()), len(table)):
+        return set()
+    words = {test: set(names.words(test.test)) for test in sizes}
+    return {
+        test
+        for test, size in sizes.items()
+        if not any(words[other] <= words[test] and sizes[other] > size for other in sizes)
+    }

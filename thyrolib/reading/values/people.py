@@ -1,18 +1,14 @@
 """Patients, numbered by their ids."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from thyrolib.errors import InputError
-from thyrolib.reading.cells import Column, matches, numbered, spellings
+from thyrolib.reading.cells import Column, matches, spellings
 
 _NO_ID = ["", "0", "UNKNOWN", "NONE", "ANONYMOUS"]
-_ID = r"[\w-]*\d{4}[\w-]*"
-_MANY_ROWS = 100
 _MOST_BYTES_HASHED = 256
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
@@ -56,21 +52,3 @@ def _hashed(texts: pa.Array) -> NDArray[np.uint64]:
             hashes ^= hashes >> np.uint64(31)
             hashes *= mixer
     return hashes
-
-
-def frequent_patients(columns: Iterable[Column], n_rows: int) -> NDArray[np.int32]:
-    """A number for the rows that share what looks like an id far oftener than most do, or -1.
-
-    Under an unknown heading, one patient's many rows would otherwise pass for many patients.
-    """
-    found = np.full(n_rows, -1, np.int32)
-    for column in columns:
-        start = next(spellings(column))[0]
-        if len(start) < _MANY_ROWS or np.mean(matches(start, _ID)) < 0.5:
-            continue
-        codes, texts = numbered(column)
-        counts = np.bincount(codes, minlength=len(texts))
-        frequent = matches(texts, _ID) & (counts >= max(_MANY_ROWS, 10 * np.median(counts)))
-        rows = frequent[codes] & (found < 0)
-        found[rows] = found.max() + np.cumsum(frequent)[codes[rows]]
-    return found

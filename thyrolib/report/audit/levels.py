@@ -41,8 +41,9 @@ class Levels:
 
     def describe(self, which: int, patients: NDArray[np.integer]) -> str:
         """What the column holds in a set's rows. ``patients`` go with ``labels``."""
-        shared = self.texts[which] and privacy.is_shared(patients[self.sets[which][self.labels]])
-        return f"“{self.texts[which][:40]}”" if shared else self.phrases[which]
+        text = self.texts[which]
+        shared = text and privacy.may_show(text, patients[self.sets[which][self.labels]])
+        return f"“{text[:40]}”" if shared else self.phrases[which]
 
 
 def sampled(positions: Positions) -> Positions:
@@ -80,7 +81,7 @@ def _divisions(table: Table, heading: str) -> Iterator[Levels]:
         label_of = np.full(len(counts), len(common), np.int8)
         label_of[common] = np.arange(len(common))
         named = [*texts.take(common).to_pylist(), ""]
-        phrases = ["a rare text" if text else "empty" for text in named[:-1]]
+        phrases = ["one of its texts" if text else "empty" for text in named[:-1]]
         yield Levels(
             label_of[codes], np.eye(len(named), dtype=bool), named, [*phrases, "a rare text"]
         )

@@ -55,6 +55,9 @@ def lost_results(
             doubt = "That is enough to move a limit"
         if doubt:
             held = f"hold {privacy.quoted(texts, shown, 3)} in place of a result"
+            if (commonest := next(iter(texts))) not in shown:  # the user needs a way to find it
+                row = file_rows(analyte, missing[np.asarray(lost == commonest)])[0]
+                held += f" (see data row {row + 1:,})"
             return [_caution(n, held, doubt, _say_what(example))]
     if len(blank) < enough:
         return []
