@@ -4,6 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from thyrolib.sounds import by_sound
+from thyrolib.vocabulary import VOCABULARY, entries
+
 _PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
 _AMOUNTS = dict.fromkeys(["iu", "ui", "ie", "unit", "units"], "u") | {"gm": "g"}
 _CONCENTRATION = r"([kmunpf]?)(gm?|mol|iu|ui|ie|u|units?|eq|kat)/([kdcmu]?)(l|g|mol|24h|h|d)"
@@ -16,14 +19,11 @@ _CAPITAL_COUNTS = {"G/L": "10^9/L", "G/l": "10^9/L", "T/L": "10^12/L", "T/l": "1
 _SIMPLE_UNITS = r"%|fl|pg|s|mmhg|kpa|ratio"
 _OTHER_UNITS = r"[^/]*/(?:[dmu]?l|mm3|mol|mmol|g|kg|m2|h|hr|min.*)"
 
-# How many of the SI unit make one of the conventional unit, from the molar masses of thyroxine
-# (776.87 g/mol) and triiodothyronine (650.97 g/mol).
-CONVERSIONS = {
-    "TSH": {"mIU/L": 1.0},
-    "FT4": {"pmol/L": 1.0, "ng/dL": 12.872, "ng/L": 1.2872},
-    "FT3": {"pmol/L": 1.0, "pg/mL": 1.5362, "ng/dL": 15.362, "pg/dL": 0.015362},
-    "TT4": {"nmol/L": 1.0, "µg/dL": 12.872, "µg/L": 1.2872},
-    "TT3": {"nmol/L": 1.0, "ng/dL": 0.015362, "ng/mL": 1.5362},
+THYROID_UNITS: dict[str, dict[str, float]] = VOCABULARY["thyroid_units"]
+
+_IN_ANY_TEST = {"U/L": 1.0, "µkat/L": 60.0}, {"%": 1.0, "L/L": 100.0}
+_BESIDE_A_NAME = {
+    word for kind in ("beside_a_test", "specimens") for word in entries(VOCABULARY["cells"][kind])
 }
 
 
@@ -85,18 +85,34 @@ def conversion_factor(test: str, source: str, target: str) -> float | None:
     if "/l" in (_metric(source)[1], _metric(target)[1]):
         source, target = (_CAPITAL_COUNTS.get(unit, unit) for unit in (source, target))
     (start, start_base), (end, end_base) = _metric(source), _metric(target)
-    if start is None or end is None:
-        return None
-    # The size of each base unit. One that stands alone converts only between its own prefixes.
-    sizes = {start_base: 1.0} if start_base == end_base else {}
-    for unit, factor in () if sizes else CONVERSIONS.get(test, {}).items():
-        power, base = _metric(unit)
-        sizes[base] = factor / 10.0 ** (power or 0)
-    if not {start_base, end_base} <= set(sizes):
-        return None
-    return float(f"{10.0 ** (start - end) * sizes[start_base] / sizes[end_base]:.12g}")
+    # A unit that no table links to another converts only between its own prefixes.
+    for units in ({source: 1.0}, THYROID_UNITS.get(test) or routine_units(test), *_IN_ANY_TEST):
+        sizes = {_metric(unit)[1]: n / 10.0 ** (_metric(unit)[0] or 0) for unit, n in units.items()}
+        if start_base in sizes and end_base in sizes:
+            power = (start or 0) - (end or 0)
+            return float(f"{10.0**power * sizes[start_base] / sizes[end_base]:.12g}")
+    return None
 
 
 def usual_spelling(test: str, unit: str) -> str:
     """The usual way to write a thyroid test's unit, or else the unit as it is."""
-    return next((u for u in CONVERSIONS.get(test, {}) if unit_key(u) == unit_key(unit)), unit)
+    return next((u for u in THYROID_UNITS.get(test, {}) if unit_key(u) == unit_key(unit)), unit)
+
+
+def routine_units(test: str) -> dict[str, float]:
+    """The size of each unit of a routine test; empty if its name is not known."""
+    return _ROUTINE.get(_gist(test), {})
+
+
+def _gist(name: str) -> str:
+    """The same for ``Creatinine``, ``P-Kreatinin`` and ``creatinine, serum``."""
+    words = [word for word in re.findall(r"[^\W_]+", name) if word.casefold() not in _BESIDE_A_NAME]
+    # Abbreviations that sound alike, such as K and C, are different tests.
+    return " ".join(by_sound(w).rstrip("aeio") if len(w) > 4 else w.casefold() for w in words)
+
+
+_ROUTINE: dict[str, dict[str, float]] = {
+    _gist(name): test["units"]
+    for test in VOCABULARY["routine_tests"]
+    for name in entries(test["names"])
+}

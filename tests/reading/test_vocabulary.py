@@ -92,3 +92,44 @@ def test_metric_prefixes_and_counts():
     ]:
         assert conversion_factor("any", source, target) == factor
     assert conversion_factor("FT4", "pg/mL", "nmol/L") == pytest.approx(1 / 776.87, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("test", "source", "target", "factor"),
+    [
+        ("Creatinine", "mg/dL", "µmol/L", 88.4),
+        ("P-Kreatiniini", "umol/l", "mg/dl", 1 / 88.4),
+        ("Креатинин", "mg/dL", "µmol/L", 88.4),
+        ("Glucose [Mass/volume] in Serum or Plasma", "mg/dL", "mmol/L", 0.0555),
+        ("Cholesterol, total", "mg/dL", "mmol/L", 0.02586),
+        ("Blood urea nitrogen", "mg/dL", "mmol/L", 0.357),
+        ("Harnstoff", "mg/dL", "mmol/L", 0.1665),
+        ("Urea", "mg/dL", "mmol/L", None),
+        ("Ca", "mEq/L", "mg/dL", 2.004),
+        ("K", "mEq/L", "mmol/L", 1),
+        ("25-OH vitamin D", "ng/mL", "nmol/L", 2.496),
+        ("Testosterone", "ng/dL", "nmol/L", 0.03467),
+        ("ALT", "µkat/L", "IU/L", 60),
+        ("Hct", "L/L", "%", 100),
+        ("Creatine", "mg/dL", "µmol/L", None),
+        ("Calcium/creatinine", "mg/dL", "mmol/L", None),
+        ("Hemoglobin A1c", "g/dL", "mmol/L", None),
+        ("Tg", "ng/mL", "pmol/L", None),
+        ("S", "mg/dL", "mmol/L", None),
+        ("Creatinine", "mg/24h", "µmol/L", None),
+    ],
+)
+def test_routine_tests_convert_by_their_whole_name(test, source, target, factor):
+    assert conversion_factor(test, source, target) == (factor and pytest.approx(factor, rel=1e-3))
+
+
+def test_a_test_in_two_units_is_converted_or_the_options_offered_work(save):
+    rows = [f"{n},Kr,{'88.4,µmol/L' if n % 3 else '1.0,mg/dL'}" for n in range(1, 91)]
+    path = save("\n".join(["patient_id,test,result,unit", *rows]))
+    problem = read_export(path)["Kr"].problem
+    assert "--unit" in problem and "--rename" in problem
+    renamed = read_export(path, rename={"Kr": "Creatinine"})["Creatinine"]
+    assert renamed.unit == "µmol/L" and renamed.values == pytest.approx([88.4] * 90, rel=1e-4)
+    chosen = read_export(path, units={"Kr": "mg/dL"})["Kr"]
+    assert not chosen.problem and chosen.values[2::3].tolist() == [1] * 30
+    assert chosen.unusable["In a unit that cannot be converted"] == 60

@@ -40,7 +40,7 @@ def words(name: str) -> list[str]:
 
 
 def speaks_of(heading: str, kind: str) -> bool:
-    """Whether a heading has a word about the "person", a reference "range" or "bookkeeping"."""
+    """Whether a heading has a word of this kind, such as "person", "range" or "equipment"."""
     return not _HEADING_WORDS[kind].isdisjoint(words(heading))
 
 

@@ -11,7 +11,7 @@ from thyrolib import privacy
 from thyrolib.censoring import MEASURED, Results
 from thyrolib.reading.cells import tally
 from thyrolib.units import (
-    CONVERSIONS,
+    THYROID_UNITS,
     conversion_factor,
     is_standard_unit,
     unit_key,
@@ -52,19 +52,21 @@ def to_one_unit(
     if first not in shown and first in privacy.groups(units, patients):
         shown.add(first)  # the usual unit is as much a name as the test's
     unit = wanted or usual_spelling(test, first)
-    if not wanted and totals.total() <= few and unit not in CONVERSIONS.get(test, {}):
+    if not wanted and totals.total() <= few and unit not in THYROID_UNITS.get(test, {}):
         unit = ""  # a few stray cells do not say what unit all the others are in
     found = {text: conversion_factor(test, text, unit) for text in totals}
     factors = {text: factor for text, factor in found.items() if factor is not None}
     strays = sum(count for text, count in totals.items() if text not in factors)
-    if strays > few:
+    # Asking for one of the file's units is how a user chooses its results.
+    if strays > few and not (wanted and factors):
         listed = [f"{text} ({n:,})" for text, n in totals.most_common(6) if text in shown]
         listed += ["other units"] * (len(listed) < len(totals))
         return Conversion(
             "",
             problem=f"The results are in {', '.join(listed)}, and no conversion to "
-            f"{wanted or 'one of them'} is known for this test. Convert them to one unit or give "
-            "each its own test name; if these are not units, say so with columns (--column unit=).",
+            f"{wanted or 'one of them'} is known for this test. Keep those in one unit with "
+            'units (--unit "TEST=UNIT"), or give a known test its English name with rename '
+            "(--rename); if these are not units, say so with columns (--column unit=).",
         )
     notes = [
         f"{totals[text]:,} results in {usual_spelling(test, text)} were multiplied by {factor:.5g}."
@@ -82,7 +84,7 @@ def to_one_unit(
     by_code = np.array([assumed, *(factors.get(text, np.nan) for text in spelled)])
     unusable = {
         "No unit, and none can be assumed": int(bare.sum()) if np.isnan(assumed) else 0,
-        "In a stray unit": strays,
+        "In a stray unit" if strays <= few else "In a unit that cannot be converted": strays,
     }
     alike = not any(unusable.values()) and len(set(factors.values())) == 1
     return Conversion(

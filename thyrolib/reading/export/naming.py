@@ -11,7 +11,7 @@ from thyrolib.errors import InputError
 from thyrolib.reading import names
 from thyrolib.reading.export.identity import UNNAMED, Identity, Rows
 from thyrolib.reading.table import Table
-from thyrolib.units import split_unit, unit_key
+from thyrolib.units import routine_units, split_unit, unit_key
 
 
 class NamedTests:
@@ -88,6 +88,7 @@ def _rare(tests: Mapping[Identity, Rows], table: Table, public: list[str]) -> se
     """Those with a name, code or specimen from a cell whose text too few patients share."""
     known = [*public, *names.TESTS, *names.coded_tests("itemid"), *names.SPECIMENS, UNNAMED, ""]
     known += [split_unit(names.unnumbered(text))[0] for text in public]
+    known += [test.test for test in tests if routine_units(test.test)]
     shared = {test for test, rows in tests.items() if privacy.is_shared(table.patients[rows])}
     shared |= _shared_without_ids(tests, table) if tests.keys() - shared else set()
     known += [text for test in shared for text in vars(test).values()]
