@@ -1,6 +1,6 @@
 """How often unused columns and lost results bring a caution, in simulated exports.
 
-Run as ``python -m benchmarks.reading_audit [SEED]``. It takes about three minutes.
+Run as ``python -m benchmarks.reading_audit [SEED]``. It takes about two minutes.
 """
 
 import sys
@@ -34,8 +34,9 @@ def simulate(rng, n, fault):
     side = np.where(rng.random(n) < rng.choice([0.5, 0.8, 1]), 1, -1)
     z = rng.normal(size=n) * np.where(ill, rng.uniform(1, 1.8), 1)
     z += ill * side * rng.uniform(2.5, 4.5)
-    share, shift = fault if isinstance(fault, tuple) else (0.5, 0)
+    share, bias = fault if isinstance(fault, tuple) else (0.5, 0)
     other = rng.random(n) < share
+    shift = bias(z) if callable(bias) else bias
     values = (median * np.exp(sd * (z + shift * other))).round(decimals)
     results = np.where(values < limit, f"<{limit}", values.astype(str)).astype(object)
     results[rng.random(n) < rng.choice([0, 0.04, 0.1])] = rng.choice(["ei näytettä", ""])
@@ -48,7 +49,7 @@ def simulate(rng, n, fault):
         "test": test,
         "result": results,
         "ward": np.array(list("ABCDEF"))[ward],
-        "analyser": np.where(other, "B", "A"),
+        "laite": np.where(other, "B", "A"),
         "marked": np.select([values < low, values > high], ["L", "H"], ""),
         "in other units": (values * 12.87).round(1),
         "requester": rng.integers(100, 160, n),
@@ -69,16 +70,28 @@ def cautions(path):
         return intervals.estimate(test.values[rows], censoring=test.censoring[rows])
 
     kept = np.flatnonzero(np.isfinite(test.values))
-    return audit(export, test, [(kept, fit(kept))], fit=fit)
+    return audit(export, test, [(kept, fit(kept))], fit=fit).cautions
 
 
+def tilt(z):
+    return 0.7 * (z + 1.96) / 3.92
+
+
+def kink(z):
+    return 0.5 * np.maximum(z, 0)
+
+
+# The analyser's heading is not in the vocabulary, so only its results can tell.
 CASES = [
     ("Ten idle columns; up to 10% lost at random", None, "", 100),
-    ("Half on an analyser 0.5 SD higher", (0.5, 0.5), "analyser", 20),
-    ("Half on an analyser 1 SD higher", (0.5, 1.0), "analyser", 20),
-    ("A tenth on an analyser 1 SD lower", (0.1, -1.0), "analyser", 20),
-    ("A third on an analyser 4 SD higher", (0.33, 4.0), "analyser", 20),
+    ("Half on an analyser 0.5 SD higher", (0.5, 0.5), "laite", 20),
+    ("Half on an analyser 1 SD higher", (0.5, 1.0), "laite", 20),
+    ("A tenth on an analyser 1 SD lower", (0.1, -1.0), "laite", 20),
+    ("A third on an analyser 4 SD higher", (0.33, 4.0), "laite", 20),
     ("The lowest 10% of the healthy, and all under them, as text", 0.1, "ei havaittu", 20),
+    ("Half on an analyser 1.3 times as wide", (0.5, lambda z: 0.3 * z), "laite", 20),
+    ("Half on an analyser with one limit 0.7 SD higher, the other alike", (0.5, tilt), "laite", 20),
+    ("Half on an analyser 1.5 times as wide above the median only", (0.5, kink), "laite", 20),
 ]
 
 

@@ -22,7 +22,7 @@ def results(z):
 
 
 @pytest.fixture
-def cautions(tmp_path):
+def audited(tmp_path):
     def of(values, wide=False, options=None, **columns):
         layout = {"FT4": values} if wide else {"test": "FT4", "result": values}
         frame = pd.DataFrame({"patient_id": np.arange(N) + 1} | layout | columns)
@@ -39,6 +39,11 @@ def cautions(tmp_path):
     return of
 
 
+@pytest.fixture
+def cautions(audited):
+    return lambda *arguments, **options: audited(*arguments, **options).cautions
+
+
 MATTERING = {
     "an analyser": (HALF * 0.6, np.where(HALF, "Laite 2", "Laite 1")),
     "another test": (HALF * 5, np.where(HALF, 7101, 7102)),
@@ -47,6 +52,10 @@ MATTERING = {
     "ages with a unit": ((AGES < 12) * 1.2, [f"{age} v" for age in AGES]),
     "dates": ((DAYS > "2024-06") * 0.8, DAYS.strftime("%d.%m.%Y")),
     "imprecision": (HALF * Z * 1.5, HALF),
+    "a little more imprecision": (HALF * Z * 0.3, HALF),
+    "less imprecision": (HALF * Z * -0.25, HALF),
+    "a bias that spares the lower limit": (HALF * 0.15 * (Z + 1.96), HALF),
+    "a bias in the lower half": (HALF * 0.5 * np.minimum(Z, 0), HALF),
 }
 
 
@@ -55,6 +64,27 @@ def test_a_column_by_which_the_healthy_differ_is_named(cautions, kind):
     shift, column = MATTERING[kind]
     (caution,) = cautions(results(Z + shift), sarake=column, muu=RNG.integers(0, 9, N))
     assert caution.cause == "unused column" and '--by "sarake"' in caution and "muu" not in caution
+
+
+def test_the_limit_that_moves_is_named(cautions):
+    (caution,) = cautions(results(Z + (DRAW < 0.4) * 0.5 * np.maximum(Z, 0)), laite=DRAW < 0.4)
+    assert "“True” (40% of them) the upper limit lies about 0." in caution and "higher" in caution
+
+
+def test_a_tail_that_may_be_disease_or_a_bias_is_said_to_be_either(audited):
+    values = results(Z + 3.5 * (np.where(HALF, 0.2, 0.05) > DRAW))
+    ward = audited(values, osasto=HALF, muu=AGES)
+    assert not ward.cautions and "by “osasto”. That was taken for disease" in ward.note
+    (caution,) = audited(values, analyser=HALF).cautions
+    assert "“analyser”" in caution and "cannot tell" in caution
+    assert audited(results(Z), analyser=HALF, flag=Z > 1.96) == ([], "")
+
+
+@pytest.mark.parametrize("factor", [12.872, 9])
+def test_converted_results_are_checked_against_the_rest(cautions, factor):
+    values = np.where(HALF, (results(Z) / factor).round(2), results(Z))
+    found = cautions(values, unit=np.where(HALF, "ng/dL", "pmol/L"))
+    assert ['--by "unit"' in caution for caution in found] == [True] * (factor == 9)
 
 
 def test_a_large_export_is_judged_on_a_sample(cautions, monkeypatch):
@@ -75,7 +105,7 @@ def test_corrections_that_lost_to_the_results_that_they_replace(cautions):
     assert "“tila”" in caution
 
 
-@pytest.mark.parametrize("distance", [2, 3, 5])
+@pytest.mark.parametrize("distance", [2.5, 3, 5])
 def test_sick_wards_flags_and_copies_raise_no_alarm(cautions, distance):
     ill = np.where(AGES > 70, 0.45, 0.05) > DRAW
     values = results(Z + ill * distance)
@@ -88,6 +118,12 @@ def test_sick_wards_flags_and_copies_raise_no_alarm(cautions, distance):
         "sija": values.argsort().argsort(),
     }
     assert cautions(values, **idle) == []
+
+
+def test_a_ward_whose_mild_disease_misleads_the_fit_is_named(cautions):
+    values = results(Z + 2 * (np.where(AGES > 70, 0.45, 0.05) > DRAW))
+    (caution,) = cautions(values, osasto=np.where(AGES > 70, "teho", "muu"))
+    assert "“teho”" in caution and "mild disease" in caution
 
 
 def test_another_tests_flag_is_not_checked(cautions):

@@ -181,6 +181,7 @@ def _load_kernels() -> None:
 def _summary(findings: "Report") -> list[str]:
     from thyrolib import report
     from thyrolib.intervals import CRITERIA
+    from thyrolib.report import remarks
 
     lines = [f"{findings.rows_read:,} rows read. {' '.join(findings.population)}", ""]
     fitted = [analyte for analyte in findings.analytes.values() if analyte.fitted]
@@ -200,8 +201,8 @@ def _summary(findings: "Report") -> list[str]:
     unchecked: dict[str, list[str]] = {}
     for analyte in fitted:
         lines += [f"Caution, {analyte.name}. {caution}" for caution in report.cautions_of(analyte)]
-        if analyte.drift and analyte.drift.note:
-            unchecked.setdefault(analyte.drift.note, []).append(analyte.name)
+        for note in remarks.unchecked(analyte):
+            unchecked.setdefault(note, []).append(analyte.name)
     for note, names in unchecked.items():
         lines.append(note if len(names) == len(fitted) else f"{', '.join(names)}: {note}")
     refused = [

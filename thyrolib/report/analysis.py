@@ -16,7 +16,7 @@ from thyrolib.intervals import AgeCurve, IntervalFit
 from thyrolib.intervals.verification import Pair, flagged
 from thyrolib.reading import Analyte, Export
 from thyrolib.report.ages import AGE_BANDS
-from thyrolib.report.audit import audit
+from thyrolib.report.audit import Audit, audit
 from thyrolib.report.cores import run_all
 from thyrolib.report.differences import differences
 from thyrolib.report.drift import judge_drift
@@ -114,13 +114,15 @@ class _Task:
         for block in misfits.keys() & results.keys():
             results[block] = replace(results[block], misfit=misfits[block].caution)
         drift = judge_drift(blocks, fitted, selection.period)
+        doubts = self._doubts(blocks, fitted)
         levels = len(selection.factors[-1].names) if selection.factors else 1
         return AnalyteResult(
             *about,
             blocks.sample.population,
             results=tuple(results.values()),
             partitions=splitter.partitions(),
-            cautions=tuple(filter(None, [drift.caution, *self._doubts(blocks, fitted)])),
+            cautions=tuple(filter(None, [drift.caution, *doubts.cautions])),
+            taken_for_disease=doubts.note,
             code=analyte.code,
             drift=drift,
             differences=differences(blocks, fitted, levels),
@@ -156,9 +158,9 @@ class _Task:
             blocks = Blocks(sample, blocks.fitter, settings, blocks.level_names)
         return splitter, misfits
 
-    def _doubts(self, blocks: Blocks, fitted: list[Block]) -> list[Caution]:
+    def _doubts(self, blocks: Blocks, fitted: list[Block]) -> Audit:
         if not fitted:
-            return []
+            return Audit([])
         sample, selection = blocks.sample, self.selection
         groups = [(sample.rows[blocks.members(b)], fit) for b in fitted if (fit := blocks.fit(b))]
         unread = audit(
@@ -169,7 +171,7 @@ class _Task:
             settled=[factor.heading for factor in selection.factors],
             fit=blocks.fitter.fit,
         )
-        return [*blocks.fitter.cautions, *unread]
+        return Audit([*blocks.fitter.cautions, *unread.cautions], unread.note)
 
     def _result(self, blocks: Blocks, block: Block, decided: bool) -> GroupResult:
         group = blocks.group(block)

@@ -7,6 +7,7 @@ cancels what it gets wrong in all alike. A hundred groups take a few millisecond
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,11 @@ _EDGES = 2.5 * np.sinh(np.linspace(-2.4, 2.4, 33))
 _MOST_MISPLACED = 0.005
 # The healthy, then the near and the far sick on each side, in healthy SDs.
 _CENTRES = np.array([0.0, -3.2, 3.2, -6.0, 6.0])[:, None]
+_MILD_CENTRES = np.array([0.0, -2.2, 2.2, -5.0, 5.0])[:, None]
 _WIDTHS = np.array([1.0, 1.1, 1.1, 2.5, 2.5])[:, None]
 _STRAYS = 1e-4
 # The parameters are the healthy centre, its log SD, and the log odds of each kind of sick.
+_HEALTHY, _SICK = slice(2), slice(2, None)
 _USUAL = np.array([0.0, 0.0, -3.5, -3.5, -4.5, -4.5])
 _PRIOR_PRECISION = 1 / np.array([4.0, 0.4, 1.3, 1.3, 1.5, 1.5]) ** 2
 _MOST_LOG_ODDS = np.log(0.6)
@@ -140,7 +143,7 @@ class Ruler:
         bins = np.searchsorted(edges[chosen], results.placed(), "right").astype(np.int8)
         self._bins = bins if codes is None else bins[codes]
         self._whole = np.bincount(bins, counts, len(chosen) + 1).astype(np.int64)[None]
-        found, _, error = _climb(self._whole, self._scores, _USUAL[None], _USUAL, free=0)
+        found, _, error = _climb(self._whole, self._scores, _USUAL[None], _USUAL)
         self._everyone, self._error = found[0], error[0]
 
     def check(self, labels: NDArray[np.integer], groups: int | None = None) -> Coverage:
@@ -157,12 +160,12 @@ class Ruler:
     def compare(self, histograms: Counts) -> Coverage:
         """Compare the groups that have these `histograms`, which may overlap."""
         whole, everyone = self._whole, self._everyone
-        prior = np.append(everyone[:2], _USUAL[2:])
+        prior = np.append(everyone[_HEALTHY], _USUAL[_SICK])
         n = histograms.sum(axis=1)
         start = np.tile(everyone, (len(n), 1))
-        alike = _climb(histograms, self._scores, start, prior, free=2)[1]
+        alike = _climb(histograms, self._scores, start, prior, held=_HEALTHY)[1]
         start[:, 0] += self._medians(histograms) - self._medians(whole)
-        found, best, error = _climb(histograms, self._scores, start, prior, free=0)
+        found, best, error = _climb(histograms, self._scores, start, prior)
         shift = (found[:, 0] - everyone[0]) / np.exp(everyone[1])
         lower, upper = (self._limits[:, None] - shift) / np.exp(found[:, 1] - everyone[1])
         # A group is part of everyone, so it differs from the rest by more than from them.
@@ -171,6 +174,22 @@ class Ruler:
         error = np.maximum(error, self._error * np.sqrt(whole.sum() / np.maximum(n, 1)))
         below, above = special.ndtr(lower), special.ndtr(-upper)
         return Coverage(n, below, above, shift, error / np.exp(everyone[1]), evidence)
+
+    def moved_not_sicker(self, groups: Counts, rests: Counts) -> Floats:
+        """The log odds that each group has another healthy range than its rest, not other sick."""
+        both, moved, sicker = np.vstack([groups, rests]), list[Floats](), list[Floats]()
+        for centres in (_CENTRES, _MILD_CENTRES):
+            climb = partial(_climb, scores=self._scores, centres=centres)
+            everyone = climb(self._whole, start=self._everyone[None], prior=_USUAL)[0]
+            start, prior = (
+                everyone.repeat(len(both), 0),
+                np.append(everyone[0, _HEALTHY], _USUAL[_SICK]),
+            )
+            for heights, held in ((moved, _SICK), (sicker, _HEALTHY)):
+                heights.append(
+                    climb(both, start=start, prior=prior, held=held)[1].reshape(2, -1).sum(0)
+                )
+        return np.max(moved, axis=0) - np.max(sicker, axis=0)
 
     def _medians(self, histograms: Counts) -> Floats:
         running = histograms.cumsum(axis=1)
@@ -191,11 +210,17 @@ def _floor(results: Results, counts: Counts, side: int) -> float:
 
 
 def _climb(
-    counts: Counts, scores: Floats, start: Floats, prior: Floats, *, free: int
+    counts: Counts,
+    scores: Floats,
+    start: Floats,
+    prior: Floats,
+    *,
+    held: slice = slice(0),
+    centres: Floats = _CENTRES,
 ) -> tuple[Floats, Floats, Floats]:
-    """Fisher scoring of the parameters from ``free`` on, for every histogram at once.
+    """Fisher scoring of the parameters that are not ``held``, for every histogram at once.
 
-    It gives the parameters, the log posterior and the first free parameter's standard error.
+    It gives the parameters, the log posterior and the healthy centre's standard error.
     """
     best, height = start.copy(), np.full(len(start), -np.inf)
     step, error = np.zeros_like(start), np.zeros(len(start))
@@ -203,22 +228,22 @@ def _climb(
     for _ in range(_MOST_STEPS):
         trial, seen = best[moving] + step[moving], counts[moving]
         trial[:, 2:] = np.minimum(trial[:, 2:], _MOST_LOG_ODDS)
-        shares, slopes = _shares(trial, scores)
+        shares, slopes = _shares(trial, scores, centres)
         away = trial - prior
         reached = (seen * np.log(shares)).sum(axis=1) - away**2 @ _PRIOR_PRECISION / 2
         gradient = (slopes @ (seen / shares)[..., None])[..., 0] - away * _PRIOR_PRECISION
         information = (slopes * (seen.sum(axis=1)[:, None] / shares)[:, None]) @ slopes.mT
         information += np.diag(_PRIOR_PRECISION)
-        held = (trial >= _MOST_LOG_ODDS) & (gradient > 0) & (np.arange(len(prior)) >= 2)
-        held[:, :free] = True
-        covariance = np.linalg.inv(information + 1e15 * held[:, None] * np.eye(len(prior)))
+        fixed = (trial >= _MOST_LOG_ODDS) & (gradient > 0) & (np.arange(len(prior)) >= 2)
+        fixed[:, held] = True
+        covariance = np.linalg.inv(information + 1e15 * fixed[:, None] * np.eye(len(prior)))
         proposed = (covariance @ gradient[..., None])[..., 0]
         gain = (proposed * gradient).sum(axis=1)
         proposed /= np.maximum(np.abs(proposed / _LONGEST_STEP).max(axis=1), 1)[:, None]
         better = reached > height[moving]
         rose = moving[better]
         best[rose], height[rose] = trial[better], reached[better]
-        error[rose] = np.sqrt(covariance[better, free, free])
+        error[rose] = np.sqrt(covariance[better, 0, 0])
         step[moving] = np.where(better[:, None], proposed, step[moving] / 3)
         moving = moving[gain > _SETTLED]
         if not len(moving):
@@ -226,11 +251,11 @@ def _climb(
     return best, height, error
 
 
-def _shares(parameters: Floats, scores: Floats) -> tuple[Floats, Floats]:
+def _shares(parameters: Floats, scores: Floats, centres: Floats) -> tuple[Floats, Floats]:
     """Each bin's expected share (group, bin) and its slopes (group, parameter, bin)."""
     sd = np.exp(parameters[:, 1:2])
     own = (scores - parameters[:, :1]) / sd
-    z = (own[:, None] - _CENTRES) / _WIDTHS
+    z = (own[:, None] - centres) / _WIDTHS
     weights = np.exp(parameters[:, 1:, None])
     weights[:, 0] = 1
     weights /= weights.sum(axis=1, keepdims=True)

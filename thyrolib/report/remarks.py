@@ -37,14 +37,20 @@ def cause_of(caution: str) -> str:
 
 
 def notes_on(analyte: AnalyteResult, results: Iterable[GroupResult]) -> list[str]:
-    """Which other tests helped these groups' fits, and when drift could not be checked."""
+    """Which other tests helped these groups' fits, and what could not be checked."""
     groups = [result.group for result in results]
     notes = [
         f"{title(group.name)}: {note}" if len(groups) > 1 else note
         for group in groups
         if group.fit and (note := companion_note(group.fit))
     ]
-    return notes + ([analyte.drift.note] if analyte.drift and analyte.drift.note else [])
+    return notes + unchecked(analyte)
+
+
+def unchecked(analyte: AnalyteResult) -> list[str]:
+    """What the results could not settle about a test's drift and its unused columns."""
+    drift = analyte.drift.note if analyte.drift else ""
+    return [note for note in (drift, analyte.taken_for_disease) if note]
 
 
 def reading_notes(analyte: AnalyteResult) -> list[str]:

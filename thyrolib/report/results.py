@@ -125,6 +125,8 @@ class AnalyteResult:
         How the limits differ between the levels of ``Settings.by``, such as two analysers.
     age_curves
         If they were asked for, each group's limits as a curve of age, or why it has none.
+    taken_for_disease
+        A note on the unused columns by which only the share beyond a limit differs, or "".
     """
 
     name: str
@@ -139,6 +141,7 @@ class AnalyteResult:
     drift: Drift | None = None
     differences: tuple[Difference, ...] = ()
     age_curves: dict[str, AgeCurve | str] = field(default_factory=dict)
+    taken_for_disease: str = ""
 
     @property
     def fitted(self) -> bool:

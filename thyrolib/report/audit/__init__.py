@@ -1,6 +1,7 @@
 """What the reader did not understand, judged by whether it bears on a test's limits."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +9,18 @@ from numpy.typing import NDArray
 from thyrolib.cautions import Caution
 from thyrolib.intervals import IntervalFit
 from thyrolib.reading import Analyte, Export
+from thyrolib.reading.export.layout import columns_beside, is_long
 from thyrolib.report.audit.covariates import covariates
 from thyrolib.report.audit.levels import Positions
 from thyrolib.report.audit.lost import lost_results, lost_signs
 from thyrolib.report.audit.unused import unused_columns
+
+
+class Audit(NamedTuple):
+    """The cautions, and a note on the columns whose differences were taken for disease, or ""."""
+
+    cautions: list[Caution]
+    note: str = ""
 
 
 def audit(
@@ -22,8 +31,8 @@ def audit(
     eligible: NDArray[np.bool_] | None = None,
     settled: Collection[str] = (),
     fit: Callable[[Positions], IntervalFit],
-) -> list[Caution]:
-    """Cautions about a test's unused columns and lost results.
+) -> Audit:
+    """Check a test's unused columns and lost results.
 
     Parameters
     ----------
@@ -37,7 +46,7 @@ def audit(
         Fits the results at some positions. It is called only to confirm a suspicion.
     """
     if not groups:
-        return []
+        return Audit([])
     eligible = np.ones(len(analyte.values), bool) if eligible is None else eligible
     skipped = set(map(export.table.column, settled))
     columns = [
@@ -47,9 +56,17 @@ def audit(
     ]
     signs = lost_signs(export, analyte, groups, columns)
     columns = [heading for heading in columns if heading not in signs]
-    doubtful = [heading for heading in covariates(export, analyte) if heading not in skipped]
-    return [
-        *lost_results(export, analyte, [found for _, found in groups], eligible, columns),
-        *signs.values(),
-        *unused_columns(export, analyte, groups, eligible, columns + doubtful, fit),
-    ]
+    lost = lost_results(export, analyte, [found for _, found in groups], eligible, columns)
+    doubtful = [*covariates(export, analyte), *_converted_units(export, analyte)]
+    columns += [heading for heading in doubtful if heading not in skipped]
+    unused, note = unused_columns(export, analyte, groups, eligible, columns, fit)
+    return Audit([*lost, *signs.values(), *unused], note)
+
+
+def _converted_units(export: Export, analyte: Analyte) -> list[str]:
+    """Another unit may mean another analyser, or another test under the same name."""
+    if not analyte.converted:
+        return []
+    heading = export.columns["value"] if is_long(export.columns) else analyte.heading
+    beside = columns_beside(export.table, heading, export.columns)
+    return [beside["unit"]] if "unit" in beside else []
