@@ -12,6 +12,7 @@ import pytest
 from thyrolib import InputError
 from thyrolib.reading import read_export, read_table
 from thyrolib.reading.files import limits
+from thyrolib.reading.values.numbers import parse_texts
 
 BORN = (date(2012, 5, 1) - date(1960, 1, 1)).days
 
@@ -126,3 +127,16 @@ def test_limits_hold_for_what_a_small_file_unpacks_to(tmp_path, save, monkeypatc
             InputError, match=f"more than the limit of .* {path.name.split('.')[0]}"
         ):
             read_table(path)
+
+
+def test_a_central_european_code_page_changes_no_number():
+    signs = [
+        bytes([code]) for code in range(128, 256) if code not in b"\x81\x83\x88\x8d\x8f\x90\x98\x9d"
+    ]
+    cells = [form % sign for sign in signs for form in (b"%b5", b"5%b", b"1%b234", b"<5 %bg/L")]
+    right, taken = (
+        parse_texts(cell.decode(encoding) for cell in cells) for encoding in ("cp1250", "cp1252")
+    )
+    assert np.isfinite(right.values).sum() > 100
+    np.testing.assert_array_equal(taken.values, right.values)
+    np.testing.assert_array_equal(taken.censoring, right.censoring)

@@ -4,7 +4,8 @@ from thyrolib.reading.export.analyte import Analyte
 from thyrolib.reading.export.assembly import read_export
 from thyrolib.reading.export.result import Export
 from thyrolib.reading.names import known_test
-from thyrolib.reading.table import Ages, Numbers, Table, read_table
+from thyrolib.reading.table import Numbers, Table, read_table
+from thyrolib.reading.values.ages import Ages
 from thyrolib.units import conversion_factor, split_unit
 
 __all__ = [

@@ -81,6 +81,12 @@ def take(column: Column, rows: NDArray[np.integer]) -> Column:
     return in_chunks(pa.concat_arrays(taken))
 
 
+def release_memory() -> None:
+    """Give back what has been freed. The system's pool also trims the heaps that NumPy uses."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
+
+
 def is_empty(column: Column) -> bool:
     """Whether no cell is filled."""
     return not any(pc.max(pc.binary_length(texts)).as_py() for texts, _ in spellings(column))

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from thyrolib.spelling import key
+from thyrolib.units import split_unit
 from thyrolib.vocabulary import VOCABULARY, entries, meanings
 
 ROLES: dict[str, list[str]] = VOCABULARY["roles"]
@@ -32,6 +33,11 @@ def label_key(name: str) -> str:
 def unnumbered(heading: str) -> str:
     """A heading without the number that tells it from its repeats."""
     return re.sub(r" #\d+$", "", heading)
+
+
+def bare(heading: str) -> str:
+    """A heading without its unit, and without the number that tells it from its repeats."""
+    return split_unit(unnumbered(heading))[0]
 
 
 def words(name: str) -> list[str]:
@@ -70,10 +76,10 @@ _ROLE_OF_WORDS = {_gist(name): found for name, found in _RANKED}
 def role_of(column: str) -> tuple[str, int] | None:
     """The role that a column's name stands for, and its rank among the names for that role."""
     column = unnumbered(column)
-    bare = re.sub(r"\s*[(\[（].*[)\]）]$", "", column)
+    name = re.sub(r"\s*[(\[（].*[)\]）]$", "", column)
     if (years := age_scale(column)) is not None:
         return "age", int(years != 1)
-    return _ROLE_OF.get(key(bare)) or _ROLE_OF_WORDS.get(_gist(bare))
+    return _ROLE_OF.get(key(name)) or _ROLE_OF_WORDS.get(_gist(name))
 
 
 def has_role(heading: str, role: str) -> bool:

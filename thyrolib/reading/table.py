@@ -1,8 +1,7 @@
 """A user's file as a table whose columns can be read as numbers, sex, age, dates or ids."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,21 +12,21 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from thyrolib import privacy
-from thyrolib.columns import OLDEST_AGE
 from thyrolib.errors import InputError
 from thyrolib.reading import cells, names
 from thyrolib.reading.files.contents import Contents
 from thyrolib.reading.files.formats import read_file
 from thyrolib.reading.files.header import Chooser
+from thyrolib.reading.headings import find_role, resolve
+from thyrolib.reading.values import ages
+from thyrolib.reading.values.ages import Ages
 from thyrolib.reading.values.answers import parse_flags
 from thyrolib.reading.values.dates import DATE_ORDERS, Times, parse_dates
 from thyrolib.reading.values.numbers import Cells, parse_numbers, sure_marks
 from thyrolib.reading.values.people import serial_numbers
 from thyrolib.sex import as_sex
-from thyrolib.spelling import examples
 from thyrolib.units import is_standard_unit, is_unit, split_unit, unit_key
 
-_MOST_UNUSABLE_AGES = 0.2
 _MOST_DATES_KEPT_AS_TEXT = 1_000_000
 
 
@@ -56,22 +55,6 @@ class Numbers:
     texts: dict[str, int]
 
 
-@dataclass(frozen=True, eq=False)
-class Ages:
-    """Ages, as returned by `Table.ages`.
-
-    Attributes
-    ----------
-    years
-        The age in years; NaN where it is missing or impossible.
-    impossible
-        True where the file gives an age below 0 or above 120, or text that is no age.
-    """
-
-    years: NDArray[np.float64]
-    impossible: NDArray[np.bool_]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """The rows of a file, as returned by `read_table`.
@@ -85,13 +68,9 @@ class Table:
     decimal: str | None = None
     date_order: str | None = None
     roles: Mapping[str, str] | None = None
-    _length: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_length", len(next(iter(self.contents.columns.values()))))
 
     def __len__(self) -> int:
-        return self._length
+        return len(next(iter(self.contents.columns.values())))
 
     def __repr__(self) -> str:
         return f"Table of {len(self):,} rows from {self.source}: {', '.join(self.columns)}"
@@ -209,7 +188,7 @@ class Table:
             (yes, no, unknown),
             (option, "no=", "unknown=") if isinstance(option, str) else option,
             numbers=lambda: self.parsed(
-                column, suffix=lambda text: is_unit(text) or _is_age_suffix(text)
+                column, suffix=lambda text: is_unit(text) or ages.is_age_suffix(text)
             ),
             shown=lambda: self.quotable(column),
         )
@@ -232,41 +211,23 @@ class Table:
         if len(self) > _MOST_DATES_KEPT_AS_TEXT:
             held = cells.in_chunks(pa.array(times, from_pandas=True))
             self.contents.columns[self.column(column)] = held
-            pa.default_memory_pool().release_unused()
+            cells.release_memory()
         return times
 
     def ages(self, column: str, *, unit_column: str | None = None) -> Ages:
         """Ages in years. Months, weeks and days are converted if heading or cells say so."""
         heading = self.column(column)
-        found = self.parsed(heading, suffix=_is_age_suffix)
-        scale = names.age_scale(heading) or 1.0
-        years = found.values
-        units = self.categories(unit_column) if unit_column else found.texts
-        years *= np.array([_years_per(unit) or scale for unit in units.categories])[units.codes]
-        return _checked_ages(years, np.isnan(years) & (found.texts.codes != 0), heading)
+        found = self.parsed(heading, suffix=ages.is_age_suffix)
+        return ages.as_stated(
+            found, self.categories(unit_column) if unit_column else found.texts, heading
+        )
 
     def ages_from_birth(self, birth_column: str, dates: Times) -> Ages:
         """Ages on ``dates``, from birth dates: in completed years, or to the day under two."""
-        written = self.few_texts(birth_column, 2 * OLDEST_AGE)
-        if written and all(re.fullmatch(r"(1[89]|20)\d\d", text) for text in written):
-            # A year of birth gives the age that was surely reached.
-            between = pd.DatetimeIndex(dates).year.to_numpy() - self.parsed(birth_column).values
-            unread = np.zeros(len(self), bool)
-            return _checked_ages(between - (between > 0), unread, self.column(birth_column))
-        born = self.dates(birth_column)
-        known = ~(np.isnat(born) | np.isnat(dates))
-        years = np.full(len(self), np.nan)
-        for start in range(0, len(self), cells.CHUNK_ROWS):
-            rows = start + np.flatnonzero(known[start : start + cells.CHUNK_ROWS])
-            years[rows] = (_as_digits(dates[rows]) - _as_digits(born[rows])) // 10_000
-        infants = np.flatnonzero((years >= 0) & (years < 2))
-        days = (dates[infants].astype("M8[D]") - born[infants].astype("M8[D]")).astype(float)
-        years[infants] = np.clip(days / 365.25, years[infants], years[infants] + 0.999)
-        # Two digits do not say which century: 45 was read as 2045.
-        sample = next(cells.spellings(self._held(birth_column)))[0]
-        if not cells.matches(sample, r".*\d{4}.*").any():
-            years[years < 0] += 100
-        return _checked_ages(years, np.zeros(len(self), bool), self.column(birth_column))
+        heading = self.column(birth_column)
+        if ages.are_years(self._held(heading)):
+            return ages.from_birth_years(self.parsed(heading).values, dates, heading)
+        return ages.from_birth_dates(self._held(heading), self.dates(heading), dates, heading)
 
     def categories(self, column: str, *, literal: bool = False) -> pd.Categorical:
         """The cells as categories, with "" where empty. Suits columns with few distinct texts.
@@ -384,73 +345,3 @@ def read_table(
         decimal,
         date_order,
     )
-
-
-def resolve(name: str, headings: list[str]) -> str:
-    """The one heading that ``name`` stands for, by the closest kind of match."""
-    name = " ".join(str(name).split())
-    if name in headings:
-        return name
-    bare = {heading: split_unit(names.unnumbered(heading))[0] for heading in headings}
-    test = names.known_test(name)
-    for found in (
-        [h for h in headings if h.casefold() == name.casefold()],
-        [
-            h
-            for h in headings
-            if names.label_key(name) in (names.label_key(h), names.label_key(bare[h]))
-        ],
-        [h for h in headings if test and test == names.known_test(bare[h])],
-    ):
-        if len(found) > 1:
-            raise InputError(f"{name!r} may be any of {examples(found)}. Give one in full.")
-        if found:
-            return found[0]
-    raise InputError(f"There is no column {name!r}. The columns are {examples(headings, 40)}.")
-
-
-def find_role(role: str, headings: list[str]) -> str | None:
-    """The heading with the best recognised name for a role. Two equally good ones are refused."""
-    if role not in names.ROLES:
-        raise InputError(f"A column's role must be one of {', '.join(names.ROLES)}, got {role!r}.")
-    ranks = {h: found[1] for h in headings if (found := names.role_of(h)) and found[0] == role}
-    best = [heading for heading, rank in ranks.items() if rank == min(ranks.values())]
-    if len(best) > 1:
-        raise undecided_role(role, best)
-    return best[0] if best else None
-
-
-def undecided_role(role: str, headings: list[str]) -> InputError:
-    return InputError(
-        f"The {role} column may be any of {examples(headings)}. Choose with "
-        f'columns={{{role!r}: {headings[0]!r}}} (--column "{role}={headings[0]}").'
-    )
-
-
-def _is_age_suffix(text: str) -> bool:
-    return text == "+" or _years_per(text) is not None
-
-
-def _years_per(suffix: str) -> float | None:
-    """The first unit counts in an age such as ``45y 3m``."""
-    return names.years_per(re.sub(r"(\d+\s*[^\W\d]+[\s,]*)+$", "", suffix))
-
-
-def _as_digits(times: Times) -> NDArray[np.int64]:
-    """Dates as numbers such as 20240331."""
-    index = pd.DatetimeIndex(times)
-    return np.asarray(index.year * 10_000 + index.month * 100 + index.day, np.int64)
-
-
-def _checked_ages(years: NDArray[np.float64], unread: NDArray[np.bool_], heading: str) -> Ages:
-    impossible = unread | (years < 0) | (years > OLDEST_AGE)
-    # 999 and its like are codes for "unknown", which say nothing about the column's unit.
-    suspect = np.count_nonzero(impossible & ~np.isin(years, (-1, -9, -99, 888, 999, 9999)))
-    if suspect > max(_MOST_UNUSABLE_AGES * np.count_nonzero(unread | ~np.isnan(years)), 5):
-        raise InputError(
-            f"Column {heading!r} gives no age from 0 to {OLDEST_AGE} years in {suspect:,} rows. "
-            "If it is in months or days, say so in its heading, as in 'Age (months)'; otherwise "
-            "name another column with columns (--column)."
-        )
-    years[impossible] = np.nan
-    return Ages(years, impossible)

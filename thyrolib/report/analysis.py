@@ -25,6 +25,7 @@ from thyrolib.report.groups import EVERYONE, Block, Blocks, Group
 from thyrolib.report.in_use import InUse, intervals_in_use, named_test
 from thyrolib.report.others import OtherFits
 from thyrolib.report.population import Sample, draw_sample
+from thyrolib.report.precision import at_reporting_precision
 from thyrolib.report.remarks import cause_of
 from thyrolib.report.results import AnalyteResult, GroupResult, Report
 from thyrolib.report.selection import Selection, select
@@ -197,7 +198,7 @@ class _Task:
         # A narrow interval, such as sodium's, needs a fourth digit.
         pooled = blocks.fit(blocks.everyone) or fit
         digits = 4 if pooled.upper - pooled.lower < pooled.upper / 8 else 3
-        reported = self._at_reporting_precision(fit, _some(rows), digits)
+        reported = at_reporting_precision(self.analyte, fit, _some(rows), digits)
         result = GroupResult(group, decided, digits, others, reported=reported)
         given = (self.in_use.get(whose) for whose in (group.level, group.sex, None))
         if not (in_use := next(filter(None, given), None)):
@@ -224,27 +225,6 @@ class _Task:
             flagged_in_use=shares(in_use.limits),
             flagged_new=new,
         )
-
-    def _at_reporting_precision(
-        self, fit: IntervalFit, rows: NDArray[np.intp], digits: int
-    ) -> tuple[str, str]:
-        """Laboratories often give small results more decimals, so each limit has its own."""
-        rows = rows[self.analyte.censoring[rows] == 0]
-        values, steps = self.analyte.values[rows], self.analyte.steps_at(rows)
-        # Some programs write the whole number 64 as 64.0.
-        needed = next((d for d in range(9) if np.mean(values.round(d) == values) > 0.99), math.inf)
-
-        def written(limit: float) -> str:
-            if not math.isfinite(limit):
-                return ""
-            near = np.argsort(np.abs(values - limit), kind="stable")[: len(rows) // 8 + 1]
-            # A file that drops final zeros writes some results with fewer decimals.
-            step = np.quantile(np.nan_to_num(steps[near]), 0.25, method="lower")
-            decimals = min(math.ceil(-math.log10(step) - 0.2) if step else math.inf, needed)
-            most = len(number(limit, digits + 1).partition(".")[2])
-            return number(limit, digits) if decimals > most else f"{limit:.{max(decimals, 0)}f}"
-
-        return written(fit.lower), written(fit.upper)
 
     def _age_curves(self, blocks: Blocks, fitted: list[Block]) -> dict[str, AgeCurve | str]:
         """A curve for each level, and for each sex if the sexes are apart at any age."""

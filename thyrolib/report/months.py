@@ -22,7 +22,8 @@ def months_of(dates: NDArray[np.datetime64]) -> NDArray[np.int32]:
     )
     first = days.min(where=known, initial=days.max())
     table = np.arange(first, days.max() + 1).view("M8[D]").astype("M8[M]").astype(np.int32)
-    return np.where(known, table.take(days - first, mode="clip"), NO_MONTH)
+    days -= first
+    return np.where(known, table.take(days, mode="clip"), NO_MONTH)
 
 
 def period_of(months: NDArray[np.int32]) -> range:

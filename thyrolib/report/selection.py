@@ -91,8 +91,7 @@ class Selection:
         return [f"Samples from {start} to {end}.{note}"]
 
     def _is_of_pregnancy(self, heading: str) -> bool:
-        role, _ = names.role_of(heading) or ("", 0)
-        return role == "pregnant" or heading == self.export.columns.get("pregnant")
+        return names.has_role(heading, "pregnant") or heading == self.export.columns.get("pregnant")
 
 
 def select(export: Export, settings: Settings) -> Selection:

@@ -60,7 +60,7 @@ def exclusion_table(*analytes: AnalyteResult) -> pd.DataFrame:
     populations = {analyte.name: analyte.population for analyte in analytes}
     # A reason that one test lacks keeps its place among the others' reasons.
     longest = sorted((p.exclusions for p in populations.values()), key=len, reverse=True)
-    reasons = {reason: None for each in longest for reason, rows in each.items()}
+    reasons = dict.fromkeys(reason for each in longest for reason in each)
     used = [reason for reason in reasons if any(each.get(reason) for each in longest)]
     steps = {
         name: [p.rows_read, *(p.exclusions.get(reason, 0) for reason in used), p.n]

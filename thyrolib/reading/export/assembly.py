@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from thyrolib.errors import InputError
 from thyrolib.parallel import progress
 from thyrolib.reading import names
-from thyrolib.reading.export import grouping, layout, status, wide
+from thyrolib.reading.cells import release_memory
+from thyrolib.reading.export import grouping, layout, pooling, status, wide
 from thyrolib.reading.export.analyte import make_analyte
 from thyrolib.reading.export.column import read_results
 from thyrolib.reading.export.meanings import Meanings
@@ -96,7 +96,7 @@ def read_export(
         sha256 = helper.submit(_sha256, source)
         ignored: dict[str, str] = {}
         if layout.is_long(roles):
-            layout.refuse_panels(table.head(), roles, stated)
+            pooling.refuse_panels(table.head(), roles, stated)
             blocks = {roles["value"]: grouping.long_tests(table, roles, listed)}
         else:
             headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
@@ -111,22 +111,12 @@ def read_export(
             for heading, under in found.by_heading.items()
             if (wanted := [test for test in under if not tests or found.naming(test, tests)])
         }
-        taken: set[str | None] = {
-            *found.by_heading,
-            *(name for role, name in roles.items() if role != "status"),
-        }
-        taken.update(*(layout.columns_beside(table, name, roles).values() for name in chosen))
-        taken.discard(roles.get("comment"))  # only its limits are read
-        free = [heading for heading in table.columns if heading not in taken]
-        unused = wide.tests_named(free, [] if "value" in roles else list(found.by_heading))
-        statuses = status.read_statuses(table, roles, stated, free)
+        unused = layout.unused_columns(table, roles, list(found.by_heading), chosen)
+        statuses = status.read_statuses(table, roles, stated, list(unused))
         analytes = []
         for heading in progress(chosen, desc="Reading tests"):
-            void, correcting = np.zeros((2, len(table)), bool)
-            for name, marked in statuses.items():
-                if unused[name] in ("", heading):
-                    void |= marked.void
-                    correcting |= marked.correcting
+            own = [marked for name, marked in statuses.items() if unused[name] in ("", heading)]
+            void, correcting = status.combined(own, len(table))
             column = read_results(table, heading, roles, stated, meanings, void)
             # A row that corrects one test may leave the others empty.
             correcting &= np.isfinite(column.cells.values) | (column.cells.texts.codes != 0)
@@ -138,7 +128,7 @@ def read_export(
                 analytes.append(make_analyte(test, found, column, unit, meanings))
             del column
     meanings.require_used()
-    pa.default_memory_pool().release_unused()
+    release_memory()
     place = {test: index for index, test in enumerate(names.TESTS)}
     analytes.sort(key=lambda a: (place.get(a.test, len(place)), a.name.casefold()))
     roles.pop("status", None)

@@ -43,7 +43,7 @@ def wide_tests(
     parts = list(_split(table, roles, ("specimen",)))
     return {
         heading: [
-            (Identity(split_unit(names.unnumbered(heading))[0], "", specimen, heading), rows)
+            (Identity(names.bare(heading), "", specimen, heading), rows)
             for (specimen,), rows in parts
         ]
         for heading in headings

@@ -1,16 +1,14 @@
 """Which column of an export is which."""
 
 import re
-from collections.abc import Callable, Mapping
-
-import numpy as np
-import pandas as pd
+from collections.abc import Callable, Iterable, Mapping
 
 from thyrolib.errors import InputError
 from thyrolib.reading import names
 from thyrolib.reading.cells import tally
 from thyrolib.reading.export.meanings import sign_of
-from thyrolib.reading.table import Table, find_role, resolve, undecided_role
+from thyrolib.reading.headings import find_role, resolve, undecided_role
+from thyrolib.reading.table import Table
 from thyrolib.spelling import examples
 from thyrolib.units import is_unit, split_unit
 
@@ -125,27 +123,6 @@ def holds(sample: Table, heading: str, role: str) -> bool:
     return sum(counts.get(text, 0) for text in suiting) > sum(counts.values()) / 2
 
 
-def refuse_panels(sample: Table, roles: dict[str, str], stated: Mapping[str, str | None]) -> None:
-    """Stop if what was taken for a test is a panel, whose tests another column names."""
-    if "test" not in roles or "test" in stated or "code" in roles:
-        return
-    labels = sample.categories(roles["test"], literal=True)
-    unknown = np.array([not names.known_test(label) for label in labels.categories])[labels.codes]
-    for other in sample.columns:
-        texts = sample.categories(other)
-        if len(texts.categories) > len(sample) / 5:
-            continue
-        known = np.array([names.known_test(text) for text in texts.categories], object)
-        tests = pd.Series(known[texts.codes[unknown]])
-        # A test that was ordered along with several others is named beside them on few rows.
-        groups = tests.groupby(labels.codes[unknown])
-        if ((groups.nunique() > 1) & (groups.count() > groups.size() / 2)).any():
-            raise InputError(
-                f"Column {roles['test']!r} seems to name panels, whose tests are in {other!r}. "
-                f'Name the column of tests with columns (--column "test={other}").'
-            )
-
-
 def columns_beside(table: Table, heading: str, roles: dict[str, str]) -> dict[str, str]:
     """The columns that say more about the results under a heading, by role."""
     if heading == roles.get("value"):
@@ -155,9 +132,27 @@ def columns_beside(table: Table, heading: str, roles: dict[str, str]) -> dict[st
     return {role: other for role, other in found.items() if other}
 
 
+def unused_columns(
+    table: Table, roles: dict[str, str], results: list[str], chosen: Iterable[str]
+) -> dict[str, str]:
+    """Each column that nothing accounts for, and the one test it is about, as ``FT4 status`` is."""
+    # A status may have codes that are not known, and of a comment only the limits are read.
+    taken = {*results, *(heading for role, heading in roles.items() if role != "status")}
+    taken.update(*(columns_beside(table, heading, roles).values() for heading in chosen))
+    taken.discard(roles.get("comment", ""))
+    tests = [] if "value" in roles else results
+    named = {t: set(names.words(names.without_result(split_unit(t)[0]))) for t in tests}
+    longest_first = sorted(tests, key=lambda test: -len(named[test]))
+    return {
+        heading: next((t for t in longest_first if named[t] <= set(names.words(heading))), "")
+        for heading in table.columns
+        if heading not in taken
+    }
+
+
 def companion(table: Table, heading: str, role: str) -> str | None:
     """A wide export's column of units or qualifiers for one test, such as ``TSH unit``."""
-    test = names.analyte_key(names.without_result(split_unit(names.unnumbered(heading))[0]))
+    test = names.analyte_key(names.without_result(names.bare(heading)))
     for other in table.columns:
         last = re.fullmatch(r"(?P<test>.+)[ _.]+(?P<role>[^ _.]+)", other)
         first = re.fullmatch(r"(?P<role>[^ _.]+)[ _.]+(?P<test>.+)", other)

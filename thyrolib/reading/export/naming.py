@@ -87,7 +87,7 @@ def _unique_labels(identities: list[Identity]) -> dict[Identity, str]:
 def _rare(tests: Mapping[Identity, Rows], table: Table, public: list[str]) -> set[Identity]:
     """Those with a name, code or specimen from a cell whose text too few patients share."""
     known = [*public, *names.TESTS, *names.coded_tests("itemid"), *names.SPECIMENS, UNNAMED, ""]
-    known += [split_unit(names.unnumbered(text))[0] for text in public]
+    known += [names.bare(text) for text in public]
     known += [test.test for test in tests if routine_units(test.test)]
     shared = {test for test, rows in tests.items() if privacy.is_shared(table.patients[rows])}
     shared |= _shared_without_ids(tests, table) if tests.keys() - shared else set()

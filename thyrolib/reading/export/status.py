@@ -50,6 +50,15 @@ def read_statuses(
     return found
 
 
+def combined(columns: list[Statuses], n_rows: int) -> Statuses:
+    """The rows that any of these columns marks."""
+    void, correcting = np.zeros((2, n_rows), bool)
+    for marked in columns:
+        void |= marked.void
+        correcting |= marked.correcting
+    return Statuses(void, correcting)
+
+
 def superseded(
     correcting: NDArray[np.bool_], patients: NDArray[np.int32], times: Times
 ) -> NDArray[np.bool_]:

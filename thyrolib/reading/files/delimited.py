@@ -47,7 +47,6 @@ def read_delimited(path: Path, encoding: str | None, choose: Chooser) -> Content
     layout = _layout(list(islice(io.StringIO(text.start), ROWS_SEARCHED)), path.name)
     names = layout.header.names
     limits.require_shape(path.name, text.n_lines, len(names))
-    _check_ending(text.last_line, layout, path.name)
     wanted = names
     if choose is not list:
         rows = split_rows(text.start, layout.delimiter)[layout.header.start :]
@@ -63,7 +62,7 @@ def read_delimited(path: Path, encoding: str | None, choose: Chooser) -> Content
     # Arrow lets go of the interpreter, so one batch is packed while the next is parsed.
     with ThreadPoolExecutor(1) as helper:
         packing: list[Future[pa.RecordBatch]] = []
-        for cells in _batches(text.blocks(), layout, path.name):
+        for cells in _batches(_whole_rows(text.blocks(), layout, path.name), layout, path.name):
             packing.append(helper.submit(pack, cells))
             packing[max(len(packing) - _BATCHES_AHEAD, 0)].result()
     return Contents(names, joined([batch.result() for batch in packing], path))
@@ -98,10 +97,16 @@ def _is_bare_unit(text: str) -> bool:
     return is_unit(text) and not split_unit(text)[1]
 
 
-def _check_ending(last_line: str, layout: _Layout, source: str) -> None:
-    cells = next(iter(split_rows(last_line, layout.delimiter)), [])
-    if len(cells) < len(layout.header.names) and not _is_remark(cells):
-        raise InputError(f"{source} is truncated: it ends in the middle of a row. Export it again.")
+def _whole_rows(blocks: Iterator[str], layout: _Layout, source: str) -> Iterator[str]:
+    """The blocks, unless the last stops short in a row."""
+    for block in blocks:
+        if last_line := block.rpartition("\n")[2]:
+            cells = next(iter(split_rows(last_line, layout.delimiter)), [])
+            if len(cells) < len(layout.header.names) and not _is_remark(cells):
+                raise InputError(
+                    f"{source} is truncated: it ends in the middle of a row. Export it again."
+                )
+        yield block
 
 
 def _is_remark(cells: list[str]) -> bool:

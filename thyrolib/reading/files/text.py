@@ -17,7 +17,7 @@ from thyrolib.reading.files import limits
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _BLOCK_BYTES = 2 << 20
 _LONGEST_LINE = 1_000_001
-_TAIL_BYTES = 1 << 16
+_SAMPLE_BYTES = 1 << 16
 _BEYOND_ASCII = re.compile(r"[A-Za-z]?[^\x00-\x7f]+[A-Za-z]?")
 # Western text has an accent or two beside a plain letter, and signs such as µ. Read as Western,
 # other scripts give runs such as ÑªÄÆ.
@@ -35,15 +35,14 @@ class TextFile:
     ----------
     start
         The first block of lines.
-    last_line
-        The last line, if no line break ends it.
     n_lines, n_quotes
         How many line breaks and quotation marks there are.
     """
 
     def __init__(self, path: Path, encoding: str | None) -> None:
+        self.n_lines = self.n_quotes = 0
         self._path, self._size, counts = path, 0, np.zeros(3, int)
-        first, unusual, tail = b"", b"", b""
+        first, unusual = b"", b""
         with self._open() as stream:
             while block := stream.read(_BLOCK_BYTES):
                 self._size += len(block)
@@ -52,17 +51,12 @@ class TextFile:
                 self.n_lines, self.n_quotes = int(counts[:2].max()), int(counts[2])
                 limits.require_within(path.name, self._size, limits.MOST_BYTES, "bytes")
                 limits.require_within(path.name, self.n_lines, limits.MOST_ROWS, "rows")
-                first, tail = first or block, tail[-_TAIL_BYTES:] + block[-_TAIL_BYTES:]
+                first = first or block[:_SAMPLE_BYTES]
                 if not unusual and not block.isascii():  # a file's first µ may come late
-                    unusual = block + stream.peek(_TAIL_BYTES)
-        if not first:
-            raise InputError(f"{path.name} is empty. Export it again.")
-        first = first[:_TAIL_BYTES]
+                    unusual = block + stream.peek(_SAMPLE_BYTES)
         sample = first if b"\0" in first else unusual or first
         self._encoding = encoding or _encoding(sample, path.name)
         self.start = next(self.blocks(), "").removeprefix("\ufeff")
-        mark = first[:2] if self._encoding.lower() == "utf-16" else b""
-        self.last_line = re.split("[\n\r]", (mark + tail).decode(self._encoding, "replace"))[-1]
 
     def blocks(self) -> Iterator[str]:
         """The text, with a progress bar if it takes long."""

@@ -11,7 +11,6 @@ import numpy as np
 from thyrolib.columns import OLDEST_AGE
 from thyrolib.reading import Analyte, Export, names
 from thyrolib.reading.export.layout import companion, is_long
-from thyrolib.units import split_unit
 
 _MOST_CODES = 12
 # Between the quartiles. No free thyroid hormone spreads as widely as the weeks of a pregnancy.
@@ -41,7 +40,7 @@ def covariates(export: Export, analyte: Analyte) -> list[str]:
 def _likeness(export: Export, heading: str) -> str:
     """What else than results a column may hold: "codes", "ages", "weeks" or ""."""
     sample = export.table.head()
-    if names.known_test(split_unit(names.unnumbered(heading))[0]) or sample.heading_unit(heading):
+    if names.known_test(names.bare(heading)) or sample.heading_unit(heading):
         return ""
     cells = sample.parsed(heading)
     numbers = cells.values[np.isfinite(cells.values)]
