@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from thyrolib import InputError, cutoff, metrics
+from thyrolib.cutoff import optima
 
 METHODS = {"youden": cutoff.youden_cutoff, "psi": cutoff.psi_cutoff}
 
@@ -147,3 +148,27 @@ def test_a_target_met_by_every_event_has_an_exact_lower_bound():
     fit = cutoff.targeted_cutoff(marker, marker % 5 == 4, sensitivity=0.99)
     low = fit.confidence_interval(resamples=100).table.loc["sensitivity", "low"]
     assert low == pytest.approx(0.025 ** (1 / 20))
+
+
+@pytest.mark.parametrize(
+    "aim",
+    [("Youden", None), ("PSI", None), ("Sensitivity", 0.9), ("Specificity", 1), ("Cost", 2.5)],
+)
+@pytest.mark.parametrize(("size", "slope"), [(2, 0), (7, 1), (300, 0), (300, 2), (300, -2)])
+def test_branch_and_bound_finds_each_resamples_own_optimum(aim, size, slope):
+    rng, values = np.random.default_rng(size), np.arange(float(size))
+    shares = np.exp(np.outer([slope, 0], values / size)).ravel()
+    counts = rng.multinomial(size + 3, shares / shares.sum(), 60).reshape(-1, 2, size)
+    counts = counts[counts.any(axis=2).all(axis=1)]
+    below = np.pad(counts.cumsum(axis=2), [(0, 0), (0, 0), (1, 0)])
+
+    def lower_half(_, column, low, middle, high):
+        return (below[column, :, middle] - below[column, :, low]).T
+
+    expected = [
+        optima.optimum(metrics.Tally(values[there], *each[:, there]), *aim)
+        for each in counts
+        if (there := each.any(axis=0)).sum() > 1
+    ]
+    found = optima.search(values, counts.sum(axis=2).T, lower_half, *aim)
+    np.testing.assert_allclose(found, expected)

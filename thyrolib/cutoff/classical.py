@@ -3,28 +3,25 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy.special import betaincinv
 
 from thyrolib import metrics
 from thyrolib.cutoff.bayes.evidence import Evidence
 from thyrolib.cutoff.bayes.exact import posterior_of
 from thyrolib.cutoff.limits import censoring_cautions
+from thyrolib.cutoff.optima import Criterion, optimum, resampled_optima
 from thyrolib.cutoff.sample import Direction, Sample
 from thyrolib.errors import InputError
 from thyrolib.options import require_count
 from thyrolib.parallel import run_tasks
-from thyrolib.seeds import generator, seed_sequence
-
-Criterion = Literal["Youden", "PSI", "Sensitivity", "Specificity", "Cost"]
+from thyrolib.seeds import seed_sequence
 
 _MEASURES = ["sensitivity", "specificity", "ppv", "npv"]
-_COUNTS_PER_TASK = 50_000
-_TIE_BREAK = 1e-8  # less than one person's share
+_RESAMPLES_PER_TASK = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,25 +93,21 @@ class ClassicalCutoff:
         """Bootstrap whole rows, so that the predictive values carry the prevalence's error."""
         probabilities = metrics.tails(level)
         require_count(resamples, 100, "resamples")
-        tally = self.sample.tally
-        batch = max(_COUNTS_PER_TASK // tally.values.size, 1)
-        sizes = np.diff([*range(0, resamples, batch), resamples])
+        sizes = np.diff([*range(0, resamples, _RESAMPLES_PER_TASK), resamples])
         tasks = zip(sizes, seed_sequence(seed).spawn(sizes.size), strict=True)
-        draw = partial(_resampled_optima, tally, self.criterion, self.target)
+        draw = partial(resampled_optima, self.sample.tally, self.criterion, self.target)
         optima = np.concatenate(run_tasks(draw, tasks, label="Bootstrap"))
         low = np.quantile(optima, probabilities[0], axis=0, method="lower")
         high = np.quantile(optima, probabilities[1], axis=0, method="higher")
         # A share of 4 in 4 is 1 in every resample, so the bootstrap alone would call it certain.
-        binomial = stats.beta.ppf(
-            np.array(probabilities)[:, None], *(self._hits_and_misses() + 0.5)
-        )
+        binomial = betaincinv(*(self._hits_and_misses() + 0.5), np.array(probabilities)[:, None])
         low[2:], high[2:] = np.minimum(low[2:], binomial[0]), np.maximum(high[2:], binomial[1])
         if self.target is not None and self.criterion != "Cost":
             low[0], high[1] = self._quantile_interval(self.target, probabilities)
             # The cutoff was put just where the last hit is counted, which flatters that share.
             held = _MEASURES.index(self.criterion.lower())
             hits, misses = self._hits_and_misses()[:, held]
-            low[2 + held] = min(low[2 + held], stats.beta.ppf(probabilities[0], hits, misses + 1))
+            low[2 + held] = min(low[2 + held], betaincinv(hits, misses + 1, probabilities[0]))
         rows = [[self.cutoff, *sorted(self.sample.sign * np.array([low[0], high[1]]))]]
         rows += [[getattr(self, name), low[i], high[i]] for i, name in enumerate(_MEASURES, 2)]
         table = pd.DataFrame(rows, ["cutoff", *_MEASURES], ["estimate", "low", "high"])
@@ -122,6 +115,8 @@ class ClassicalCutoff:
 
     def _quantile_interval(self, target: float, tails: ArrayLike) -> tuple[float, float]:
         """Scores between which the target is just met. No resample could reach beyond the data."""
+        from scipy import stats  # slow to import
+
         tally, sign = self.sample.tally, self.sample.sign
         is_sensitivity = self.criterion == "Sensitivity"
         counts, share = (tally.events, 1 - target) if is_sensitivity else (tally.non_events, target)
@@ -235,70 +230,6 @@ def targeted_cutoff(
 
 
 def choose(sample: Sample, criterion: Criterion, target: float | None = None) -> ClassicalCutoff:
-    tally = sample.tally
-    batch_of_one = metrics.Tally(tally.values, tally.events[None], tally.non_events[None])
-    negative, positive, se, sp, ppv, npv = _optima(batch_of_one, criterion, target)[0].tolist()
+    negative, positive, se, sp, ppv, npv = optimum(sample.tally, criterion, target).tolist()
     cutoffs = sample.sign * negative, sample.sign * positive
     return ClassicalCutoff(sample, criterion, *cutoffs, se, sp, ppv, npv, target)
-
-
-def _resampled_optima(
-    tally: metrics.Tally,
-    criterion: Criterion,
-    target: float | None,
-    task: tuple[int, np.random.SeedSequence],
-) -> NDArray[np.float64]:
-    size, seed = task
-    cells = np.concatenate([tally.events, tally.non_events])
-    counts = generator(seed).multinomial(cells.sum(), cells / cells.sum(), size)
-    events, non_events = np.hsplit(counts, 2)
-    varies = np.count_nonzero(events + non_events, axis=1) > 1
-    usable = varies & events.any(axis=1) & non_events.any(axis=1)
-    tallies = metrics.Tally(tally.values, events[usable], non_events[usable])
-    return _optima(tallies, criterion, target)
-
-
-def _merit(
-    hits: NDArray[np.int64], alarms: NDArray[np.int64], criterion: Criterion, target: float | None
-) -> NDArray[np.number]:
-    """What the criterion maximises, from the true and false positives along `Tally.above`."""
-    if target is None:
-        index = metrics.scaled_youden_index(hits, alarms)
-        if criterion == "Youden":
-            return index
-        # One division of whole numbers, so that equal indices still compare as equal.
-        positives = hits + alarms
-        return index / np.maximum(positives * (positives[:, :1] - positives), 1)
-    if criterion == "Cost":
-        return (target * hits - alarms).round(6)
-    sensitivity, specificity = hits / hits[:, :1], (alarms[:, :1] - alarms) / alarms[:, :1]
-    held, free = (sensitivity, specificity)[:: 1 if criterion == "Sensitivity" else -1]
-    # Ties go to the split with more of the target. If none meets it, the nearest is taken.
-    return np.where(held >= target, free + held * _TIE_BREAK, held - 2)
-
-
-def _optima(
-    tallies: metrics.Tally, criterion: Criterion, target: float | None
-) -> NDArray[np.float64]:
-    """For each row of counts: the last negative and first positive score, then `_MEASURES`."""
-    events_above, non_events_above = tallies.above()
-    positives = events_above + non_events_above
-    divides = (positives > 0) & (positives < positives[:, :1])
-    index = _merit(events_above, non_events_above, criterion, target)
-    # Splits that differ only by values absent from a resample tie, and the first is taken.
-    best = np.where(divides, index, -np.inf).argmax(axis=1)
-    rows = np.arange(best.size)
-    following = (positives < positives[rows, best, None]).argmax(axis=1) - 1
-    true_positives, false_positives = events_above[rows, best], non_events_above[rows, best]
-    events, non_events = events_above[:, 0], non_events_above[:, 0]
-    true_negatives = non_events - false_positives
-    return np.column_stack(
-        [
-            tallies.values[best - 1],
-            tallies.values[following],
-            true_positives / events,
-            true_negatives / non_events,
-            true_positives / (true_positives + false_positives),
-            true_negatives / (true_negatives + events - true_positives),
-        ]
-    )

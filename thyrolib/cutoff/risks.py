@@ -6,6 +6,7 @@ from numbers import Real
 
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from thyrolib import metrics
 from thyrolib.cutoff.sample import Direction, Sample
@@ -94,12 +95,11 @@ def require_cutoff(cutoff: float) -> None:
 
 def wilson(part: int, rest: int, level: float = 0.95) -> Estimate:
     """A proportion and its Wilson interval; NaN for a proportion of nobody."""
-    from statsmodels.stats.proportion import proportion_confint  # slow to import
-
-    alpha, n = 2 * metrics.tails(level)[0], part + rest
+    z, n = float(ndtri(metrics.tails(level)[1])), part + rest
     if not n:
         return math.nan, math.nan, math.nan
-    low, high = proportion_confint(part, n, alpha, method="wilson")
+    centre, margin = part + z * z / 2, z * math.sqrt(part * rest / n + z * z / 4)
+    low, high = (centre - margin) / (n + z * z), (centre + margin) / (n + z * z)
     return part / n, float(low) if part else 0.0, float(high) if rest else 1.0
 
 

@@ -174,12 +174,12 @@ def _bootstrap_mean_auc(
     """Refill every fold from all the out-of-fold predictions of the same class.
 
     Resampling within a fold of a few events would understate the spread. A prediction is right or
-    wrong, so each refill is a binomial draw.
+    wrong, so all the folds of one size are refilled by one binomial draw.
     """
     hits, false_alarms, misses, rejections = np.array([astuple(table) for table in tables]).T
-    shares = [
-        rng.binomial(size, right.sum() / size.sum(), (_RESAMPLES, size.size)) / size
-        for right, size in ((hits, hits + misses), (rejections, rejections + false_alarms))
-    ]
-    low, high = np.quantile(np.mean(shares, axis=(0, 2)), [0.025, 0.975])
+    means = np.zeros(_RESAMPLES)
+    for right, size in ((hits, hits + misses), (rejections, rejections + false_alarms)):
+        for each, folds in zip(*np.unique(size, return_counts=True), strict=True):
+            means += rng.binomial(each * folds, right.sum() / size.sum(), _RESAMPLES) / each
+    low, high = np.quantile(means / (2 * len(tables)), [0.025, 0.975])
     return metrics.Auc(float(_aucs(tables).mean()), float(low), float(high))
