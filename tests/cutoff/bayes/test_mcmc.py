@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 from thyrolib import InputError, cutoff
+from thyrolib.cutoff.bayes import mcmc
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +71,12 @@ def test_one_chain_is_refused(step):
 def test_importing_does_not_load_pymc():
     code = "import sys, thyrolib.cutoff; sys.exit(bool({'pymc', 'arviz'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_an_operation_that_has_no_c_code_is_compiled_too():
+    import pytensor
+    import pytensor.tensor as pt
+
+    values = pt.vector()
+    sort = mcmc._compiled(lambda: pytensor.function([values], pt.sort(values)))
+    assert sort([2, 1]).tolist() == [1, 2]

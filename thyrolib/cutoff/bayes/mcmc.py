@@ -2,8 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -231,11 +231,12 @@ def sample_model(
         raise InputError(f'sampler must be "slice" or "nuts", but it is {sampler!r}. Use "slice".')
     # Tuning narrows the slice until it cannot reach another mode, so burn-in is just dropped.
     tuned = tune if sampler == "nuts" else 0
-    with _quiet(), _compiling(), model:
+    unset = [rv.name for rv, start in model.rvs_to_initial_values.items() if start is None]
+
+    def run() -> Any:
         import pymc as pm
 
-        unset = [rv.name for rv, start in model.rvs_to_initial_values.items() if start is None]
-        trace = pm.sample(
+        return pm.sample(
             draws + tune - tuned,
             tune=tuned,
             chains=chains,
@@ -246,7 +247,9 @@ def sample_model(
             progressbar=False,
             compute_convergence_checks=False,
         )
-    trace = trace.isel(draw=slice(-draws, None))
+
+    with _quiet(), model:
+        trace = _compiled(run).isel(draw=slice(-draws, None))
     for group in (trace.posterior, trace.sample_stats):
         group.coords["draw"] = np.arange(draws)  # ArviZ 1 counts lags by these labels
     return SampledPosterior(trace, exact)
@@ -279,11 +282,21 @@ def plot_diagnostics(
     return figure
 
 
-def _compiling() -> AbstractContextManager[Any]:
-    """Compile through Numba if there is no C++ compiler, where PyMC 5 would interpret the model."""
-    from pytensor import config
+def _compiled(run: Callable[[], Any]) -> Any:
+    """Call ``run`` with the quickest way of compiling that suits the machine and the model.
 
-    return nullcontext() if config.cxx else config.change_flags(mode="NUMBA")
+    PyMC 5 would call the C++ compiler for each operation, or without one interpret the model.
+    """
+    from pytensor import config
+    from pytensor.compile.mode import Mode
+
+    if not config.cxx:
+        with config.change_flags(mode="NUMBA"):
+            return run()
+    whole_graphs = Mode(linker="c", optimizer="fast_run")
+    with suppress(NotImplementedError), config.change_flags(mode=whole_graphs):
+        return run()
+    return run()  # an operation has no C code
 
 
 @contextmanager
