@@ -76,7 +76,9 @@ class _Network:
         return logit(self.network.predict_proba(values)[:, 1].clip(1e-15, 1 - 1e-15))
 
 
-def _fit_catboost(values: Floats, is_case: Flags, seed: int, *, trees: int = 400) -> Model:
+def _fit_catboost(
+    values: Floats, is_case: Flags, seed: int, *, trees: int = 400, features_tried: float = 1
+) -> Model:
     from catboost import CatBoostClassifier
 
     # Fewer and shallower trees, coarse bins and one Newton step per leaf cost a small part of
@@ -86,6 +88,7 @@ def _fit_catboost(values: Floats, is_case: Flags, seed: int, *, trees: int = 400
         iterations=trees,
         learning_rate=16 / trees * float(np.clip(n / 2000, 1, 100)) ** 0.2,
         depth=4 + (n > 2500) + (n > 7500),
+        rsm=features_tried,
         border_count=32,
         leaf_estimation_iterations=1,
         l2_leaf_reg=1,
@@ -147,5 +150,8 @@ CANDIDATES: dict[str, list[Fit]] = {
     "logistic": [partial(_fit_logistic, c=c) for c in (0.01, 0.1, 1)],
     "ann": [_fit_network],
 }
-# The fits that only set the threshold and calibration reach the same scale in half the steps.
-DRAFTS: dict[str, list[Fit]] = {**CANDIDATES, "catboost": [partial(_fit_catboost, trees=200)]}
+# The fits that only set the threshold and calibration reach the same scale in fewer, rougher steps.
+DRAFTS: dict[str, list[Fit]] = {
+    **CANDIDATES,
+    "catboost": [partial(_fit_catboost, trees=130, features_tried=0.5)],
+}

@@ -10,11 +10,10 @@ from thyrolib.options import require_choice
 from thyrolib.screening.learning.rows import Floats
 from thyrolib.seeds import generator
 
-NEIGHBOURS = 3
 # More donors than this add little, and would make the time grow with the square of the rows.
 _MOST_DONORS = 5_000
 EXTREME_SDS = 6.0
-_ROWS_AT_A_TIME = 20_000
+_ROWS_AT_A_TIME, _DONORS_AT_A_TIME = 20_000, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,41 +111,55 @@ def impute_by_neighbours(scaled: Floats, donors: Floats) -> Floats:
     if len(donors) > _MOST_DONORS:
         donors = donors[generator(0).choice(len(donors), _MOST_DONORS, replace=False)]
     by_test = np.ascontiguousarray(donors.T, dtype=np.float32)
+    filled, missing = np.array(scaled, order="C"), np.isnan(scaled)
     known = (~np.isnan(by_test)).astype(np.float32)
-    return _impute(np.ascontiguousarray(scaled), np.nan_to_num(by_test), known)
-
-
-@compiled(error_model="numpy")
-def _impute(rows: Floats, donors: np.ndarray, known: np.ndarray) -> Floats:
-    filled = rows.copy()
-    n_donors = donors.shape[1]
-    for row in filled:
-        missing = np.isnan(row)
-        if not missing.any():
-            continue
-        squares, shared = np.zeros(n_donors, np.float32), np.zeros(n_donors, np.float32)
-        for test in np.flatnonzero(~missing):
-            value = np.float32(row[test])
-            for donor in range(n_donors):
-                gap = value - donors[test, donor]
-                squares[donor] += known[test, donor] * gap * gap
-                shared[donor] += known[test, donor]
-        distance = squares / shared  # NaN, and so never nearest, when no test is shared
-        for test in np.flatnonzero(missing):
-            row[test] = _mean_of_nearest(distance, donors[test], known[test])
+    _impute(filled, np.flatnonzero(missing.any(axis=1)), by_test, known, known.sum(axis=0))
     return filled
 
 
+@compiled(error_model="numpy")
+def _impute(
+    filled: Floats, rows: np.ndarray, donors: np.ndarray, known: np.ndarray, counts: np.ndarray
+) -> None:
+    # Plain loops throughout: they vectorise, and compile faster than NumPy's functions.
+    tests, size = donors.shape
+    distance, shared, zero = np.empty_like(counts), np.empty_like(counts), np.float32(0)
+    for number in rows:
+        row = filled[number]
+        for donor in range(size):
+            distance[donor], shared[donor] = zero, counts[donor]
+        for test in range(tests):
+            value, results, has = np.float32(row[test]), donors[test], known[test]
+            if np.isnan(value):
+                for donor in range(size):
+                    shared[donor] -= has[donor]
+            else:
+                for donor in range(size):
+                    square = (value - results[donor]) * (value - results[donor])
+                    distance[donor] += square if square > zero else zero  # which skips NaN
+        for donor in range(size):
+            distance[donor] /= shared[donor]  # NaN, and so never nearest, when no test is shared
+        for test in range(tests):
+            if np.isnan(row[test]):
+                row[test] = _mean_of_nearest(distance, donors[test])
+
+
 @compiled()
-def _mean_of_nearest(distance: np.ndarray, values: np.ndarray, known: np.ndarray) -> float:
-    nearest, gifts = np.full(NEIGHBOURS, np.inf, np.float32), np.zeros(NEIGHBOURS)
-    farthest, limit = 0, nearest[0]
-    for donor in range(distance.size):
-        if distance[donor] < limit and known[donor]:
-            nearest[farthest], gifts[farthest] = distance[donor], values[donor]
-            farthest = int(nearest.argmax())
-            limit = nearest[farthest]
-    return gifts.sum() / max(np.isfinite(nearest).sum(), 1)
+def _mean_of_nearest(distance: np.ndarray, values: np.ndarray) -> float:
+    first = second = third = np.float32(np.inf)
+    a = b = c = found = 0.0
+    for start in range(0, distance.size, _DONORS_AT_A_TIME):
+        block, nearer = distance[start : start + _DONORS_AT_A_TIME], 0
+        for at in range(block.size):  # without a branch, so that it is vectorised
+            nearer += block[at] < third
+        for donor in range(start, start + block.size if nearer else start):
+            if distance[donor] < third and not np.isnan(values[donor]):
+                third, c, found = distance[donor], values[donor], found + 1
+                if third < second:
+                    second, third, b, c = third, second, c, b
+                if second < first:
+                    first, second, a, b = second, first, b, a
+    return (a + b + c) / min(max(found, 1), 3)
 
 
 def correlations(scaled: Floats) -> Floats:
