@@ -105,20 +105,6 @@ def test_own_data_with_a_comparison_covariates_and_a_target(run_chapter, births)
     assert "simulated" not in found.shown.lower()
 
 
-def test_mcmc_runs_on_a_file(run_chapter, tmp_path):
-    rng = np.random.default_rng(0)
-    ft4 = rng.normal(15, 3, 200).round(1)
-    path = tmp_path / "cohort.csv"
-    events = np.where(rng.random(200) < np.where(ft4 < 12, 0.8, 0.05), "yes", "no")
-    pd.DataFrame({"FT4 (pmol/L)": ft4, "Loss": events}).to_csv(path, index=False)
-    found = run_chapter(
-        "notebooks/cutoff/02_mcmc.ipynb",
-        f"PATH = {str(path)!r}; MARKER = 'FT4'; OUTCOME = 'Loss'; DIRECTION = 'low'",
-    )
-    assert found["fit"].cutoff == pytest.approx(12, abs=0.4)
-    assert not any(word in found.shown.lower() for word in ("simulated", "miu/l", "tsh"))
-
-
 @pytest.mark.parametrize(
     ("mistake", "setting"),
     [
@@ -143,3 +129,56 @@ def test_a_mistake_in_the_settings_names_its_setting(run_chapter, births, mistak
         run_chapter(OWN_DATA, BIRTHS + mistake)
     variables = next(e.frame.f_globals for e in caught.traceback if "MARKER" in e.frame.f_globals)
     assert setting in in_settings_terms(str(caught.value), variables)
+
+
+@pytest.fixture
+def losses(tmp_path):
+    """Low FT4 is the risk, and ward B adds to it."""
+    rng = np.random.default_rng(1)
+    ft4, ward = rng.normal(15, 3, 300).round(1), rng.choice(["A", "B"], 300).astype(object)
+    loss = rng.random(300) < np.where(ft4 < 12, 0.8, 0.03) + 0.1 * (ward == "B")
+    ward[0] = "Dr Jane Roe's list"
+    columns = {"FT4 (pmol/L)": ft4, "Loss": np.where(loss, "yes", "no"), "Ward": ward}
+    pd.DataFrame(columns).to_csv(path := tmp_path / "cohort.csv", index=False)
+    return f"PATH = {str(path)!r}; MARKER = 'FT4'; OUTCOME = 'Loss'; DIRECTION = 'low'\n"
+
+
+def assert_only_the_file_is_shown(chapter, *others):
+    assert "Your data: cohort.csv" in chapter.shown
+    assert not [word for word in ("simulated", "roe", *others) if word in chapter.shown.lower()]
+
+
+def test_the_step_model_runs_on_a_file(run_chapter, losses):
+    found = run_chapter("notebooks/cutoff/01_step_model.ipynb", losses)
+    assert found["fit"].cutoff == pytest.approx(12, abs=0.4)
+    assert found["risks"].confusion.ppv > 0.7
+    assert not found["empty"].evidence.supports_cutoff
+    assert_only_the_file_is_shown(found, "3.97", "truly")
+
+
+def test_the_threshold_is_questioned_in_a_file(run_chapter, losses):
+    found = run_chapter("notebooks/cutoff/04_threshold.ipynb", losses)
+    assert found["fits"]["Your cohort"].cutoff == pytest.approx(12, abs=0.4)
+    assert "falling" in found["curves"]["Your cohort"].shape
+    assert_only_the_file_is_shown(found, "miu/l", "tsh")
+
+
+def test_a_file_is_adjusted(run_chapter, losses, monkeypatch):
+    sample = cutoff.sample_model
+    monkeypatch.setattr(  # for speed
+        cutoff, "sample_model", lambda *given, **options: sample(*given, **options | {"draws": 100})
+    )
+    chapter = "notebooks/cutoff/08_adjusted.ipynb"
+    with pytest.raises(InputError, match="COVARIATES"):
+        run_chapter(chapter, losses)
+    found = run_chapter(chapter, losses + "COVARIATES = ['Ward']; CUTOFF = 12")
+    assert found["adjusted"].cutoff == pytest.approx(12, abs=0.4)
+    ratio = np.log(found["fit"].summary().loc["odds_ratio", "mean"])
+    assert found["run"].draws("log_odds_ratio").mean() == pytest.approx(ratio, abs=0.4)
+    assert_only_the_file_is_shown(found, "miu/l", "tsh", "has gone")
+
+
+def test_mcmc_runs_on_a_file(run_chapter, losses):
+    found = run_chapter("notebooks/cutoff/02_mcmc.ipynb", losses)
+    assert found["fit"].cutoff == pytest.approx(12, abs=0.4)
+    assert_only_the_file_is_shown(found, "miu/l", "tsh")

@@ -24,14 +24,16 @@ def settings(tmp_path):
         "Krea (µmol/L)": rng.normal(80 - 20 * state, 10).round(1),
         "Natrium (mmol/L)": rng.normal(140, 2, 700).round(1),
     }
+    table["Ward"] = np.where(rng.random(700) < np.where(state, 0.9, 0.4), "North", "South")
+    table["Natrium (mmol/L)"] += 2 * (table["Ward"] == "North")
     pd.DataFrame(table).to_csv(tmp_path / "lab.csv", index=False)
     return f"PATH, FOLDS, PREVALENCE = {str(tmp_path / 'lab.csv')!r}, 2, 0.01\n"
 
 
 @pytest.fixture
 def run(run_chapter, settings):
-    def on_the_file(name):
-        chapter = run_chapter(f"notebooks/screening/{name}.ipynb", settings + LIMITS)
+    def on_the_file(name, more=""):
+        chapter = run_chapter(f"notebooks/screening/{name}.ipynb", settings + LIMITS + more)
         assert "lab.csv" in chapter.shown
         assert not [word for word in ("simulat", "wakayama") if word in chapter.shown.lower()]
         return chapter
@@ -57,6 +59,15 @@ def test_the_experiments_are_the_files(run, without_trees):
 
 def test_the_shap_values_are_the_files(run):
     assert run("04_explanation")["explanation"].contributions.abs().mean().idxmax() == "Krea"
+
+
+def test_the_sites_are_the_files(run, without_trees):
+    with pytest.raises(InputError, match="SITE"):
+        run("05_site_confounding")
+    chapter = run("05_site_confounding", "SITE = 'Ward'; DISEASE = 'hyperthyroid'")
+    assert (chapter["case_sites"], chapter["control_sites"]) == (["North"], ["South"])
+    assert chapter["site"].value == pytest.approx(norm.cdf(1 / np.sqrt(2)), abs=0.05)
+    assert chapter["mended"].value == pytest.approx(TRUE_AUROC, abs=0.05)
 
 
 def test_the_risks_are_the_files(run):

@@ -22,7 +22,7 @@ from thyrolib.cutoff.classical import (
 )
 from thyrolib.cutoff.cohort import Cohort, prepare_cohort
 from thyrolib.cutoff.curve import DoseResponse, dose_response
-from thyrolib.cutoff.files import cohort_in, read_covariates, read_marker
+from thyrolib.cutoff.files import FileCohort, read_cohort
 from thyrolib.cutoff.limits import place_censored
 from thyrolib.cutoff.plots import (
     plot_dose_response,
@@ -54,6 +54,7 @@ __all__ = [
     "DoseResponse",
     "Evidence",
     "ExactPosterior",
+    "FileCohort",
     "Histogram",
     "MixturePrior",
     "RepeatedValidation",
@@ -63,7 +64,6 @@ __all__ = [
     "Validation",
     "WeightedSumPrior",
     "adjusted_posterior",
-    "cohort_in",
     "compare",
     "describe",
     "dose_response",
@@ -83,8 +83,7 @@ __all__ = [
     "prior_coverage",
     "psi_cutoff",
     "quantile_table",
-    "read_covariates",
-    "read_marker",
+    "read_cohort",
     "repeated_validation",
     "risk_table",
     "sample_model",

@@ -1,14 +1,14 @@
-"""A marker, a cohort and its covariates from a user's file."""
+"""A cohort, with its covariates, from a user's file."""
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from thyrolib.cutoff.cohort import Cohort, prepare_cohort
 from thyrolib.cutoff.variables import MOST_CODES
@@ -19,16 +19,62 @@ if TYPE_CHECKING:
     from thyrolib.reading import Export, Table
 
 
-def read_marker(
+@dataclass(frozen=True, eq=False, repr=False)
+class FileCohort(Cohort):
+    """What `read_cohort` returns: a `Cohort` whose ``rows`` are rows of the file.
+
+    Attributes
+    ----------
+    label
+        The marker's name and unit, for an axis.
+    covariates
+        A row for each person, as `adjusted_posterior` takes them.
+    export, answers
+        The file as read, and 1, 0 or NaN for the outcome in each of its rows.
+    """
+
+    label: str
+    covariates: pd.DataFrame
+    export: "Export"
+    answers: NDArray[np.floating]
+
+    def covariates_to_show(self) -> pd.DataFrame:
+        """The covariates for `describe`, without any text so rare that it could name a patient."""
+        shown = self.covariates.copy()
+        for heading in shown.select_dtypes(exclude="number"):
+            texts = shown[heading].astype(object)
+            is_rare = texts.notna() & ~texts.isin(self.export.table.shown(heading))
+            shown[heading] = texts.mask(is_rare, "(rare values)").astype("category")
+        return shown
+
+
+def read_cohort(
     path: str | PathLike[str],
     marker: str,
+    outcome: str,
     *,
+    event: object = None,
+    no_event: object = None,
+    unknown: object = None,
+    covariates: Sequence[str] = (),
+    categories: Sequence[str] = (),
     columns: Mapping[str, str | None] | None = None,
     file_options: Mapping[str, Any] | None = None,
-) -> "Export":
-    """`thyrolib.reading.read_export` for one test, leaving sex, age and pregnancy unread.
+) -> FileCohort:
+    """Read each patient's first complete row from a file. No one is left out by age or sex.
 
-    ``file_options`` holds any of that function's other options.
+    Parameters
+    ----------
+    path, marker, outcome
+        The file, a column's heading or a test's name, and the heading of the outcome.
+    event, no_event, unknown
+        The outcome's values, as ``yes``, ``no`` and ``unknown`` of `thyrolib.reading.Table.flags`.
+    covariates, categories
+        Headings. A column of measurements is read as numbers, and any text in it is missing. One of
+        words, or of a few codes and words (0, 1, ">1"), is read as categories. So are those named
+        in ``categories``, for codes such as ward numbers; they need not be in ``covariates`` too.
+    columns, file_options
+        The ``columns`` of `thyrolib.reading.read_export`, and any of its other options.
     """
     from thyrolib.reading import read_export  # slow to import
 
@@ -37,40 +83,34 @@ def read_marker(
         require_choice(option, sorted(known), "Each key of file_options")
     roles = dict.fromkeys(["sex", "age", "birth_date", "pregnant"]) | dict(columns or {})
     export = read_export(path, tests=[marker], columns=roles, **(file_options or {}))
-    if problem := export[marker].problem:
-        raise InputError(problem)
-    return export
-
-
-def cohort_in(export: "Export", marker: str, outcome: ArrayLike) -> Cohort:
-    """`prepare_cohort` on one test of an export, with its patients and dates if it has them.
-
-    ``outcome`` has an entry for every row of the file, as from ``export.table.flags``, and the
-    cohort's ``rows`` are rows of the file.
-    """
-    results = export[marker]
-    rows = np.arange(len(export.table))[results.rows]
+    results, table = export[marker], export.table
+    if results.problem:
+        raise InputError(results.problem)
+    names = ("event=", "no_event=", "unknown=")
+    answers = table.flags(outcome, yes=event, no=no_event, unknown=unknown, option=names)
+    rows = np.arange(len(table))[results.rows]
     people = export.people.iloc[rows]
     ids = people.get("patient")
     cohort = prepare_cohort(
         results.values,
-        np.asarray(outcome)[rows],
+        answers[rows],
         censoring=results.censoring,
         patient_ids=None if ids is None else ids.where(ids >= 0),
         dates=people.get("date"),
     )
-    return replace(cohort, rows=rows[cohort.rows])
+    cohort = replace(cohort, rows=rows[cohort.rows])
+    return FileCohort(
+        **vars(cohort),
+        label=f"{results.name} ({results.unit or 'unit not stated'})",
+        covariates=_covariates(table, covariates, categories).iloc[cohort.rows],
+        export=export,
+        answers=answers,
+    )
 
 
-def read_covariates(
-    table: "Table", covariates: Sequence[str], *, categories: Sequence[str] = ()
+def _covariates(
+    table: "Table", covariates: Sequence[str], categories: Sequence[str]
 ) -> pd.DataFrame:
-    """Columns of a `thyrolib.reading.Table`, as `adjusted_posterior` takes them.
-
-    A column of measurements is read as numbers, and any text in it is missing. One of words, or of
-    a few codes and words (0, 1, ">1"), is read as categories. So are those named in
-    ``categories``, for codes such as ward numbers; they need not be in ``covariates`` too.
-    """
     for option, names in {"covariates": covariates, "categories": categories}.items():
         if not isinstance(names, list | tuple):
             raise InputError(

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit, log_expit, logit, softmax
 
-from thyrolib import InputError, cutoff, reading
+from thyrolib import InputError, cutoff
 
 OTHERS = ["clinic", "age", "bmi", "smoker", "parity"]
 
@@ -124,8 +124,9 @@ def test_bad_covariates_are_named(women, covariates, message):
 
 def test_bands_are_categories_and_not_censored_numbers(women, tmp_path):
     bands = pd.DataFrame({"band": np.where(women.clinic == "Routine", "<25", "≥25")})
-    bands.assign(tsh=women.tsh).to_csv(tmp_path / "bands.csv", index=False)
-    saved = cutoff.read_covariates(reading.read_table(tmp_path / "bands.csv"), ["band"])
+    bands.assign(tsh=women.tsh, y=women.preterm).to_csv(tmp_path / "bands.csv", index=False)
+    cohort = cutoff.read_cohort(tmp_path / "bands.csv", "tsh", "y", covariates=["band"])
+    saved = cohort.covariates.sort_index()
     expected = adjust(women, covariates=women[["clinic"]]).odds_ratio_at(3.5)
     for covariates in (bands, saved):
         found = adjust(women, covariates=covariates).odds_ratio_at(3.5)
