@@ -46,6 +46,7 @@ def test_only_the_books_own_example_counts_as_simulated(tmp_path):
     example = Path(__file__).parents[1] / "data" / "cutoff_export.csv"
     assert notebook.Source(example).simulated
     assert notebook.Source(tmp_path / example.name) == "Your data: cutoff_export.csv"
+    assert notebook.Source("a.csv", "~/b.xlsx") == "Your data: a.csv and b.xlsx"
 
 
 SETTINGS = {"PATH": "gone.csv", "MARKER": "FT4", "SEX_CODES": None, "FILE_OPTIONS": {}, "x": "FT4"}
@@ -54,7 +55,8 @@ SETTINGS = {"PATH": "gone.csv", "MARKER": "FT4", "SEX_CODES": None, "FILE_OPTION
 @pytest.mark.parametrize(
     ("content", "name", "advice"),
     [
-        ("sex,TSH\n1,2.5\n", "TSH", "SEX_CODES={'1': 'M', '2': 'F'}."),
+        ("sex,TSH\n1,2.5\n", "TSH", "SEX_CODES={'1': '?'}."),
+        ("sex,TSH\nH,2.5\nF,1\n", "TSH", "SEX_CODES={'F': '?', 'H': '?'}."),
         ("id;TSH\n1;1,435\n", "TSH", 'FILE_OPTIONS["decimal"]'),
         ("id,TSH\n1,2.5\n", "FT4", "Check MARKER in the settings."),
         (None, "TSH", "Check PATH in the settings."),
@@ -66,6 +68,26 @@ def test_a_mistake_names_its_setting_and_no_flag(save, content, name, advice):
     message = in_settings_terms(str(caught.value), SETTINGS)
     assert advice in message
     assert "--" not in message
+
+
+@pytest.mark.parametrize(
+    ("options", "start"),
+    [
+        ({"tests": ["FT4"]}, "MARKER names 'FT4'"),
+        ({"rename": "T4L"}, 'FILE_OPTIONS["rename"] must be a dictionary'),
+        ({"path": None}, "PATH must name a file"),
+    ],
+)
+def test_a_mistake_starts_with_the_setting_that_holds_it(save, options, start):
+    with pytest.raises(InputError) as caught:
+        reading.read_export(**{"path": save("id,TSH\n1,2.5\n")} | options)
+    assert in_settings_terms(str(caught.value), SETTINGS).startswith(start)
+
+
+def test_an_option_given_twice_is_told_in_a_line():
+    with pytest.raises(TypeError) as caught:
+        reading.read_export("a.csv", columns={}, **dict.fromkeys(["columns"]))
+    assert in_settings_terms(str(caught.value), SETTINGS).endswith("there from FILE_OPTIONS.")
 
 
 def test_a_mistake_fails_its_cell_without_a_traceback_and_a_bug_keeps_one():

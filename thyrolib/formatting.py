@@ -29,3 +29,8 @@ def with_interval(
     if math.isnan(low) and math.isnan(high):
         return text
     return f"{text} ({span(low, high, digits, between=between)})"
+
+
+def digits_for(lower: float, upper: float) -> int:
+    """The significant digits for an interval. A narrow one, such as sodium's, needs a fourth."""
+    return 4 if upper - lower < upper / 8 else 3

@@ -40,11 +40,15 @@ def as_sex(
     counts = texts.value_counts().drop("", errors="ignore")
     unread = counts[[n > 0 and code_key(text) not in known for text, n in counts.items()]]
     if unread.sum() > _MOST_UNREAD * counts.sum():
-        found = privacy.quoted(sorted(map(str, unread.index)), privacy.shown(texts, patients))
+        shown = privacy.shown(texts, patients)
+        found = privacy.quoted(sorted(map(str, unread.index)), shown)
+        # Any example of what the codes mean would be pasted, right or wrong.
+        listed = sorted(text for text in shown if _SEX_OF.get(code_key(text), "F") in SEXES)
+        blanks = dict.fromkeys(listed[:4] or ["CODE"], "?")
         raise InputError(
             f"Column {name!r} gives sex as {found}, which is ambiguous. Write it as F and M, or "
-            "say what every code means when the file is read, with "
-            "sex_codes={'1': 'M', '2': 'F'} (--sex-codes 1=M,2=F)."
+            f"say what every code means when the file is read: put F or M for each ? in "
+            f"sex_codes={blanks} (--sex-codes {','.join(f'{code}=?' for code in blanks)})."
         )
     sexes = [known.get(code_key(text)) for text in texts.categories]
     # The code -1 of a missing entry picks the appended one.

@@ -83,3 +83,13 @@ def test_the_pregnancy_chapter_runs_on_a_user_s_file(run_chapter, tmp_path):
     uppers = [result.group.fit.upper for result in findings.analytes["TSH"].decided]
     assert uppers == pytest.approx(np.exp(0.3 * np.arange(1, 4) + 1.96 * 0.4), rel=0.12)
     assert not findings.settings.only
+
+
+def test_a_doubtful_fit_that_is_only_for_comparison_shows_its_cautions(run_chapter, tmp_path):
+    rng = np.random.default_rng(0)
+    male = np.arange(4000) % 2 == 0
+    values = np.where(male, rng.normal(95, 11, 4000), rng.normal(62, 8, 4000)).round()
+    frame = pd.DataFrame({"Sex": np.where(male, "M", "F"), "Creatinine": values})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    summary = run_chapter(CHAPTER, f"PATH = {str(tmp_path / 'a.csv')!r}")["summary"]
+    assert summary.set_index("Group").loc["(all)", "Cautions"]

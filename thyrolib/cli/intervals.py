@@ -192,7 +192,7 @@ def _summary(findings: "Report") -> list[str]:
         lines += [*map(str.rstrip, narrow.to_string(index=False).splitlines()), ""]
         lines.append("Methods: how many of the other methods agree with the limits.")
     if not all(result.proposed for result in results):
-        lines.append("A group in brackets is for comparison only.")
+        lines.append("A group in brackets is for comparison only; intervals.csv has its cautions.")
     if any(result.verification for result in results) or any(a.differences for a in fitted):
         lines.append(f"The verdicts are by: {CRITERIA[findings.settings.criterion]}.")
     for analyte in (analyte for analyte in fitted if analyte.differences):

@@ -12,6 +12,7 @@ from IPython import get_ipython
 from thyrolib.errors import InputError
 
 _UNKNOWN_OPTION = "got an unexpected keyword argument"
+_TWICE = re.compile(r".*got multiple values for (?:keyword )?argument '(\w+)'")
 _FLAGS = re.compile(r" \(--(?:[^()]|\([^()]*\))*\)")
 # An option is named beside its flag, as a keyword, with an underscore or ahead of its rule.
 _OPTION = re.compile(r"\b(\w+)(?= \(--|=)|\b([a-z]+_\w+)|^(\w+)(?= must )")
@@ -21,7 +22,7 @@ def shorten_input_errors() -> None:
     """Have this notebook show an `InputError` as `in_settings_terms` words it."""
 
     def show(shell: Any, kind: type, error: Exception, traceback: Any, tb_offset: Any) -> None:
-        if kind is InputError or _UNKNOWN_OPTION in str(error):
+        if kind is InputError or _UNKNOWN_OPTION in str(error) or _TWICE.match(str(error)):
             error = InputError(in_settings_terms(str(error), shell.user_ns))
             vars(error)["_render_traceback_"] = lambda: [str(error)]
         shell.showtraceback((kind, error, traceback), tb_offset=tb_offset)
@@ -38,29 +39,32 @@ def in_settings_terms(message: str, variables: Mapping[str, Any]) -> str:
     """
     settings = {name: value for name, value in variables.items() if name.isupper()}
     holders = {option: name for name in settings for option in _options_in(name)}
-
-    def renamed(found: re.Match[str]) -> str:
-        if found[0].upper() in settings:
-            return found[0].upper()
-        return f'{holders[found[0]]}["{found[0]}"]' if found[0] in holders else found[0]
-
-    reworded = _FLAGS.sub("", _OPTION.sub(renamed, message))
+    if twice := _TWICE.match(message):
+        holder = holders.get(twice[1], "the other options")
+        return f'"{twice[1]}" has a setting of its own. Move it there from {holder}.'
     # The complaint comes first; later texts are the choices on offer.
     quoted = re.search(r"(?<!\w)'([^']*)'", message)
     culprits = [
         name
         for name, value in settings.items()
-        if name not in reworded
-        and any(
+        if any(
             (quoted and text == quoted[1]) or ("." in text and _is_named_file(text, message))
             for text in _texts(value)
         )
     ]
-    return (
-        f"{reworded.rstrip('.')}. Check {' and '.join(culprits)} in the settings."
-        if culprits
-        else reworded
-    )
+
+    def renamed(found: re.Match[str]) -> str:
+        option, holder = found[0], holders.get(found[0])
+        if option.upper() in settings:
+            return option.upper()
+        if holder and not found.start() and culprits and holder not in culprits:
+            return culprits[0]  # the chapter filled this option in from another setting
+        return f'{holder}["{option}"]' if holder else option
+
+    reworded = _FLAGS.sub("", _OPTION.sub(renamed, message))
+    if unnamed := [name for name in culprits if name not in reworded]:
+        return f"{reworded.rstrip('.')}. Check {' and '.join(unnamed)} in the settings."
+    return reworded
 
 
 def _options_in(setting: str) -> Iterable[str]:

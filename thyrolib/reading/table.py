@@ -334,6 +334,8 @@ def read_table(
     >>> table = read_table("cohort.xlsx")  # doctest: +SKIP
     >>> tsh, preterm = table.numbers("TSH"), table.flags("preterm")  # doctest: +SKIP
     """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path must name a file, such as '~/export.csv', got {path!r}.")
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', got {decimal!r}.")
     if date_order not in (None, *DATE_ORDERS):

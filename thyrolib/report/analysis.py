@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from thyrolib import intervals
 from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
-from thyrolib.formatting import number
+from thyrolib.formatting import digits_for, number
 from thyrolib.intervals import AgeCurve, IntervalFit
 from thyrolib.intervals.verification import Pair, flagged
 from thyrolib.reading import Analyte, Export
@@ -195,9 +195,8 @@ class _Task:
                 detection_limit=self.detection_limit,
             )
             others = OtherFits(from_counts, besides=fit.method)
-        # A narrow interval, such as sodium's, needs a fourth digit.
         pooled = blocks.fit(blocks.everyone) or fit
-        digits = 4 if pooled.upper - pooled.lower < pooled.upper / 8 else 3
+        digits = digits_for(pooled.lower, pooled.upper)
         reported = at_reporting_precision(self.analyte, fit, _some(rows), digits)
         result = GroupResult(group, decided, digits, others, reported=reported)
         given = (self.in_use.get(whose) for whose in (group.level, group.sex, None))

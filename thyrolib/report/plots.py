@@ -26,8 +26,17 @@ def plot_group(analyte: AnalyteResult, result: GroupResult, *, ax: Axes | None =
     ax = intervals.plot_fit(group.fit, ax=ax, label=analyte.label, ci=group.ci)
     if ax.get_xscale() == "linear":  # room for the legend in a small panel
         left, right = ax.get_xlim()
-        ax.set_xlim(left, np.fmax(right, left + 2.1 * (min(group.fit.upper, right) - left)))
-    ax.legend(loc="upper right", fontsize=7, handlelength=1.6, labelspacing=0.35, borderaxespad=0)
+        end = np.fmax(group.fit.upper, group.ci.upper[1] if group.ci else np.nan)
+        ax.set_xlim(left, np.fmax(right, left + 2.2 * (min(end, right) - left)))
+    look = {"frameon": True, "edgecolor": "none", "framealpha": 1, "borderaxespad": 0}
+    ax.legend(
+        loc="upper right",
+        fontsize=7,
+        handlelength=1.2,
+        handletextpad=0.4,
+        labelspacing=0.35,
+        **look,
+    )
     ax.set_title(
         "Everyone" if group.name == "all" else style.literal(title(group.name)), loc="left"
     )

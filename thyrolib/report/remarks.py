@@ -28,7 +28,8 @@ def cautions_of(analyte: AnalyteResult) -> list[str]:
 def causes_of(analyte: AnalyteResult, result: GroupResult) -> list[str]:
     """The cause of each caution on one group, in a few words."""
     group = result.group
-    cautions = [group.problem] if group.problem else analyte.cautions + result.cautions
+    shared = analyte.cautions if result.proposed else ()
+    cautions = [group.problem] if group.problem else shared + result.cautions
     return list(dict.fromkeys(map(cause_of, cautions)))
 
 

@@ -213,8 +213,8 @@ class Splitter:
 
     def _reason(self, block: Block, part: Block, misfit: Misfit) -> str:
         name = self.blocks.name
-        shared = "One interval" if block == self.blocks.everyone else f"One for “{name(block)}”"
-        return f"{shared} would leave {misfit} in “{name(part)}”."
+        whom = "everyone" if block == self.blocks.everyone else f"“{name(block)}”"
+        return f"The limits fitted to {whom} would leave {misfit} in “{name(part)}”."
 
     def _merged(self, leaves: list[Block]) -> list[Block]:
         for first, second in combinations(leaves, 2):

@@ -42,7 +42,7 @@ def summary_table(report: Report) -> pd.DataFrame:
     rows = []
     for analyte in report.analytes.values():
         for result in (result for result in analyte.results if result.group.fit):
-            name, causes = result.group.name, causes_of(analyte, result) * result.proposed
+            name, causes = result.group.name, causes_of(analyte, result)
             rows.append(
                 {"Test": analyte.name, "Unit": analyte.unit}
                 | _limits(result.group, result.digits)
@@ -140,7 +140,9 @@ def limit_rows(analyte: AnalyteResult) -> list[Row]:
         reported = f"{lower or 'up'} to {upper}" if upper else lower and f"from {lower}"
         row["As reported"] = Cell(reported)
         row["Methods agreeing"] = _agreeing(result)
-        row["Proposed"] = Cell(standing, tone="caution" if standing == "with caution" else "")
+        # Only a proposal's cautions are given in full, below the table.
+        doubts = "" if result.proposed or not group.fit else "; ".join(causes_of(analyte, result))
+        row["Proposed"] = Cell(standing, doubts, "caution" if standing == "with caution" else "")
         rows.append(row)
     return rows
 

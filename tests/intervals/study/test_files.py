@@ -78,3 +78,23 @@ def test_a_unit_that_only_one_file_states_is_noted(write):
     stated = write(pd.DataFrame({"FT4 (pmol/L)": results}), "stated.csv")
     for routine, reference in [(bare, stated), (stated, bare)]:
         assert any("unit" in note for note in read_study(routine, reference=reference).notes)
+
+
+def test_a_reference_file_in_an_unstated_other_unit_stops_until_it_is_stated(write):
+    results = np.random.default_rng(0).normal(1.25, 0.15, 300).round(2)
+    routine = write(pd.DataFrame({"FT4 (ng/dL)": results}))
+    bare = write(pd.DataFrame({"FT4": (results * 12.872).round(2)}), "bare.csv")
+    for options in ({}, {"units": {"FT4": "ng/dL"}}):
+        with pytest.raises(InputError, match="units seem to differ"):
+            read_study(routine, reference=bare, **options)
+    study = read_study(routine, reference={"path": bare, "units": {"FT4": "pmol/L"}})
+    assert study.reference.people["FT4"].to_numpy() == pytest.approx(results, abs=0.001)
+    assert study.second_file == bare
+
+
+def test_the_routine_results_say_who_was_left_out_and_a_narrow_interval_has_four_digits(write):
+    sodium = np.random.default_rng(0).normal(140, 2, 600).round()
+    results, notes = read_routine(write(pd.DataFrame({"Age": [40, 40, 70] * 200, "Na": sodium})))
+    assert notes[0] == "Left out of 600 records: not aged 18-59 (200)."
+    table = intervals.estimate_groups({"Na": results}, methods="parametric")
+    assert intervals.format_intervals(table).iloc[0, 1].count(".") == 3

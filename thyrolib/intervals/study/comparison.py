@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from thyrolib.errors import InputError
-from thyrolib.formatting import span, with_interval
+from thyrolib.formatting import digits_for, span, with_interval
 from thyrolib.intervals.bias import BR_THRESHOLD, bias_ratio
 from thyrolib.intervals.core.direct import relative_ci_widths
 from thyrolib.intervals.estimation import DIRECT_METHODS, INDIRECT_METHODS, estimate
@@ -101,9 +101,14 @@ def _row(task: tuple[ArrayLike, str, int | None], *, seed: int) -> dict[str, Any
 def format_intervals(table: pd.DataFrame) -> pd.DataFrame:
     """The result of `estimate_groups` for print, with each limit as "limit (low–high)"."""
 
-    def with_ci(limit: str) -> list[str]:
-        rows = table[[limit, f"{limit}_low", f"{limit}_high"]].to_numpy(float)
-        return [with_interval(*row) for row in rows]
+    digits = list(map(digits_for, table["lower"], table["upper"]))
+
+    def with_ci(side: str) -> list[str]:
+        rows = table[[side, f"{side}_low", f"{side}_high"]].to_numpy(float)
+        return [
+            with_interval(limit, low, high, n)
+            for (limit, low, high), n in zip(rows, digits, strict=True)
+        ]
 
     columns = {
         "n": table["n"].map("{:,.0f}".format, na_action="ignore"),
@@ -118,7 +123,10 @@ def format_intervals(table: pd.DataFrame) -> pd.DataFrame:
 
 def interval_grid(table: pd.DataFrame) -> pd.DataFrame:
     """The intervals of `estimate_groups` by group and method, with a star for a caution."""
-    texts = [span(r.lower, r.upper) + "*" * bool(r.cautions) for r in table.itertuples()]
+    texts = [
+        span(r.lower, r.upper, digits_for(r.lower, r.upper)) + "*" * bool(r.cautions)
+        for r in table.itertuples()
+    ]
     grid = pd.Series(texts, table.index).unstack()
     ordered = grid.loc[table.index.unique("group"), table.index.unique("method")]
     return ordered.rename(columns=METHOD_NAMES).rename_axis(index=None, columns=None)

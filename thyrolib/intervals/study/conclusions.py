@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from thyrolib.errors import InputError
 from thyrolib.intervals.bias import BR_THRESHOLD
 from thyrolib.intervals.core.direct import WIDEST_CI
+from thyrolib.intervals.labels import METHOD_NAMES
 from thyrolib.intervals.partitioning import SDR_THRESHOLD
 from thyrolib.intervals.study.comparison import LIMITS, bias_matrix, standard_by_group
 
@@ -59,6 +60,18 @@ def check_conclusions(
         if total:
             rows.append((conclusion, f"{true} of {total} {kind}{'s' * (total > 1)}", verdict))
     return pd.DataFrame(rows, columns=["Conclusion of the paper", "True here for", "Verdict"])
+
+
+def narrow_cis(coverage_file: str) -> str:
+    """The chapters' warning on the published methods' CIs, with the benchmark's figures."""
+    coverage = pd.read_json(coverage_file)[[METHOD_NAMES[method] for method in PAPER_METHODS]]
+    covered = [int(cell.partition("%")[0]) for cell in coverage.to_numpy().ravel()]
+    return (
+        "> **The five published methods' CIs are too narrow.** In [the benchmarks]"
+        "(../../book/benchmarks/intervals.md), where the truth is known, their 90% CIs hold it "
+        f"only {min(covered)}% to {max(covered)}% of the time. A bootstrap measures a method's "
+        "scatter and not its bias."
+    )
 
 
 def _of(table: pd.DataFrame, *groups: str) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from thyrolib.errors import InputError
+from thyrolib.formatting import number
 from thyrolib.intervals.study.conclusions import HORMONES
 from thyrolib.intervals.study.selection import (
     CONDITIONS,
@@ -22,7 +23,7 @@ from thyrolib.intervals.study.selection import (
 )
 from thyrolib.intervals.study.sets import Study
 from thyrolib.options import require_choice
-from thyrolib.reading import Analyte, Export, read_export
+from thyrolib.reading import Analyte, Export, conversion_factor, read_export
 from thyrolib.spelling import examples
 
 File = str | PathLike[str]
@@ -71,6 +72,7 @@ def read_study(
     export = read_export(path, tests=tests, **options)
     analytes, notes = _chosen(export, tests)
     records = _records(export, analytes)
+    second_file = None
     if reference is None:
         everything = read_export(path, **options) if tests else export
         healthy = _by_rules(everything, records, headings, dict(rules or {}))
@@ -82,6 +84,7 @@ def read_study(
     else:
         given = reference if isinstance(reference, Mapping) else {"path": reference, **options}
         healthy = _from_second_file({**given, "tests": tests}, analytes)
+        second_file = given["path"]
 
     counts = healthy.people.reindex(columns=[a.name for a in analytes]).count()
     scarce = [a for a in analytes if counts[a.name] < _FEWEST_REFERENCE_RESULTS]
@@ -94,7 +97,7 @@ def read_study(
             raise InputError(f"{problem} Check reference= and tests=.")
         notes.append(f"{problem} They are left out.")
     labels = {a.name: _label(a) for a in analytes if counts[a.name] >= _FEWEST_REFERENCE_RESULTS}
-    return Study(healthy, select_routine(records), labels, notes)
+    return Study(healthy, select_routine(records), labels, notes, second_file=second_file)
 
 
 def read_routine(
@@ -108,6 +111,10 @@ def read_routine(
     analytes, notes = _chosen(export, [test] if test else [], most=1)
     selection = select_routine(_records(export, analytes))
     results = selection.people[analytes[0].name].rename(_label(analytes[0]))
+    removed = selection.flow["Removed"]
+    if steps := [f"{step[0].lower()}{step[1:]} ({n:,})" for step, n in removed.items() if n]:
+        total = selection.flow["Remaining"].iloc[0]
+        notes.insert(0, f"Left out of {total:,} records: {'; '.join(steps)}.")
     return results, [*notes, *selection.notes]
 
 
@@ -185,14 +192,12 @@ def _marked(export: Export, reference: Any) -> pd.Series | None:
 def _from_second_file(arguments: dict[str, Any], analytes: list[Analyte]) -> Selection:
     """Everyone in the file, with the results that it shares with the first, in the same units."""
     try:
-        own_units = {analyte.name: analyte.unit for analyte in read_export(**arguments).analytes}
-        shared = [analyte for analyte in analytes if analyte.name in own_units]
+        export = read_export(**arguments)
+        own = {analyte.name: analyte for analyte in export.analytes}
+        shared = [analyte for analyte in analytes if analyte.name in own]
         if not shared:
             raise InputError(f"It has none of {examples(a.name for a in analytes)}.")
-        units = {analyte.name: analyte.unit for analyte in shared if analyte.unit}
-        arguments["units"] = {**arguments.get("units", {}), **units}
-        export = read_export(**arguments)
-        found = [export[analyte.name] for analyte in shared]
+        found = [_in_unit_of(a, own[a.name], labelled="units" in arguments) for a in shared]
         records = _records(export, found)
         selection = select_marked(records, np.ones(len(records)), [a.name for a in found])
     except InputError as error:
@@ -204,9 +209,30 @@ def _from_second_file(arguments: dict[str, Any], analytes: list[Analyte]) -> Sel
     notes += [
         f"A file gives no unit for {a.name}, so check that both use the same one."
         for a in shared
-        if not (a.unit and own_units[a.name])
+        if not (a.unit and own[a.name].unit)
     ]
     return replace(selection, notes=(*selection.notes, *notes))
+
+
+def _in_unit_of(routine: Analyte, reference: Analyte, *, labelled: bool) -> Analyte:
+    """The reference results in the routine ones' unit. A unit that a file lacks is checked."""
+    if routine.problem or reference.problem or np.isnan(reference.values).all():
+        return reference
+    if stated := bool(routine.unit and reference.unit):
+        if (factor := conversion_factor(routine.test, reference.unit, routine.unit)) is None:
+            raise InputError(
+                f"{routine.name} is in {reference.unit}, which cannot be converted to "
+                f"{routine.unit}."
+            )
+        reference = replace(reference, values=reference.values * factor, unit=routine.unit)
+    low, usual, high = np.nanquantile(routine.values, [0.1, 0.5, 0.9])
+    if (labelled or not stated) and not low <= (median := np.nanmedian(reference.values)) <= high:
+        raise InputError(
+            f"The median of {routine.name} is {number(median)}, against {number(usual)} in the "
+            "first file, so their units seem to differ. State each file's own, as in "
+            f'{{"units": {{"{routine.name}": "UNIT"}}}}.'
+        )
+    return reference
 
 
 def _by_rules(

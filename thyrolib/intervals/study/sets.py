@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from os import PathLike
 
 import pandas as pd
 
@@ -33,6 +34,8 @@ class Study:
         Each test's printed name, by its column.
     notes
         Where the data forced a departure from the paper, or weaken the comparison.
+    second_file
+        The Reference set's own file, if it has one.
     """
 
     def __init__(
@@ -41,7 +44,10 @@ class Study:
         test: Selection,
         labels: Mapping[str, str],
         notes: Iterable[str] = (),
+        *,
+        second_file: str | PathLike[str] | None = None,
     ) -> None:
+        self.second_file = second_file
         self.reference, self.test, self.labels = reference, test, dict(labels)
         self.notes = [*reference.notes, *test.notes, *notes]
         self.notes += _differences(reference.people, test.people)

@@ -29,6 +29,13 @@ from thyrolib.reading.values.dates import Times
 # The column without which an option, or a column named for a role, has no effect.
 _NEEDS = {"sex_codes": "sex", "pregnant_codes": "pregnant", "catalogue": "code", "age_unit": "age"}
 _NEEDS |= dict.fromkeys(["test", "code", "second_value", "comment"], "value")
+_DICTIONARIES = {
+    "columns": {"sex": "Kjønn"},
+    "rename": {"T4L": "FT4"},
+    "units": {"FT4": "pmol/L"},
+    "sex_codes": {"1": "M", "2": "F"},
+    "means": {"Not detected": "<9"},
+}
 
 
 def read_export(
@@ -78,6 +85,9 @@ def read_export(
         More of these, kept from other files, which need not occur in this one.
     """
     options = {name: value for name, value in locals().items() if value and name != "path"}
+    for name in options.keys() & _DICTIONARIES.keys():
+        if not isinstance(options[name], Mapping):
+            raise InputError(f"{name} must be a dictionary, such as {_DICTIONARIES[name]}.")
     stated, tests = columns or {}, [tests] if isinstance(tests, str) else list(tests)
     units, rename = units or {}, rename or {}
 

@@ -65,8 +65,9 @@ def to_one_unit(
             "",
             problem=f"The results are in {', '.join(listed)}, and no conversion to "
             f"{wanted or 'one of them'} is known for this test. Keep those in one unit with "
-            'units (--unit "TEST=UNIT"), or give a known test its English name with rename '
-            "(--rename); if these are not units, say so with columns (--column unit=).",
+            'units={"TEST": "UNIT"} (--unit TEST=UNIT), or give a routine test its English name '
+            'with rename={"TEST": "NAME"} (--rename TEST=NAME); '
+            "if these are not units, say so with columns (--column unit=).",
         )
     notes = [
         f"{totals[text]:,} results in {usual_spelling(test, text)} were multiplied by {factor:.5g}."

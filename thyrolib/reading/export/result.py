@@ -60,8 +60,11 @@ class Export:
         found = [a for a in self.analytes if a.name == name]
         found = found or [a for a in self.analytes if a.is_called(name)]
         found = [analyte for analyte in found if not analyte.rare] or found
-        if len(found) != 1:
-            choices = _named(found or self.analytes, 20)
+        if not found:
+            tests = _named(self.analytes, 20)
+            raise InputError(f"{name!r} is not a test in this file, whose tests are {tests}.")
+        if len(found) > 1:
+            choices = _named(found, 20)
             raise InputError(f"{name!r} names {len(found)} of the tests. Give one of {choices}.")
         return found[0]
 
