@@ -106,6 +106,8 @@ def run(command: argparse.ArgumentParser, options: dict[str, Any]) -> int:
         saved[path] = options_text(options, command._actions).encode()
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core gets a test of its own
+    # What Arrow's own allocator frees is not given back, so the fits could not use it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     with _loading():
         from thyrolib import reading, report
         from thyrolib.compiling import announcing
