@@ -1,12 +1,14 @@
 """The ``api`` directive: names of one module, each with its import, its result and its source."""
 
 import inspect
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
 from docutils.statemachine import StringList
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
@@ -56,6 +58,19 @@ def add_import_and_result(
     lines.append("")
 
 
+def join_attributes(
+    app: Sphinx, what: str, name: str, member: Any, options: Any, lines: list[str]
+) -> None:
+    """In ``:ivar low, high:``, Sphinx would take all before the last space for a type."""
+    field = re.compile(r"^:(?:ivar|vartype) [^:]+")
+    lines[:] = [field.sub(lambda names: names[0].replace(", ", ","), line) for line in lines]
+
+
+def space_attributes(app: Sphinx, doctree: nodes.document) -> None:
+    for names in doctree.findall(addnodes.literal_strong):
+        names[:] = [nodes.Text(re.sub(r",\s*", ", ", names.astext()))]
+
+
 def skip_foreign(
     app: Sphinx, what: str, name: str, member: Any, skip: bool, options: Any
 ) -> bool | None:
@@ -84,4 +99,6 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("autodoc-skip-member", skip_foreign)
     app.connect("config-inited", link_to_source)
     app.connect("autodoc-process-docstring", add_import_and_result, priority=900)
+    app.connect("autodoc-process-docstring", join_attributes, priority=900)
+    app.connect("doctree-read", space_attributes)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

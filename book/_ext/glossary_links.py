@@ -8,6 +8,16 @@ from sphinx.application import Sphinx
 
 GLOSSARY = "book/glossary"
 EVERYDAY_WORDS = {"Evidence", "Standard"}
+# Elsewhere these words have other senses, as when a chain drifts or a model has a test set.
+TERMS_OF_PART_I = {
+    "Companion",
+    "Direct method",
+    "Drift",
+    "Partitioning",
+    "Placeholder",
+    "Reference set, Test set",
+    "Straight part",
+}
 # "Box-Cox transform" is also met as "Box-Cox scale", and "Youden's index" as "Youden threshold".
 AFTER_A_NAME = r"('s \w+| transform| test| distance| value)$"
 NO_LINKS_WITHIN = (nodes.reference, nodes.literal, nodes.math)
@@ -33,21 +43,27 @@ def link_terms(app: Sphinx, doctree: nodes.document, name: str) -> None:
             term["ids"].append(anchor(term.astext()))
     if not name.startswith("notebooks/") and name != app.config.root_doc:
         return
-    source = Path(app.env.doc2path(GLOSSARY)).read_text(encoding="utf-8")
     page = app.builder.get_relative_uri(name, GLOSSARY)
+    prose = [text for text in doctree.findall(nodes.Text) if is_prose(text)]
+    source = Path(app.env.doc2path(GLOSSARY)).read_text(encoding="utf-8")
     for term, meaning in re.findall(r"^(.+)\n: ((?:.+\n)+)", source, re.MULTILINE):
-        if term not in EVERYDAY_WORDS:
+        in_its_sense = term not in TERMS_OF_PART_I or name.startswith("notebooks/intervals/")
+        if in_its_sense and term not in EVERYDAY_WORDS:
             link = nodes.reference(refuri=f"{page}#{anchor(term)}", classes=["term"], internal=True)
             link["reftitle"] = " ".join(meaning.split())
-            link_first_use(doctree, spellings(term), link)
+            link_first_use(prose, spellings(term), link)
 
 
-def link_first_use(doctree: nodes.document, term: re.Pattern[str], link: nodes.reference) -> None:
-    for text in doctree.findall(nodes.Text):
-        if (found := term.search(text)) and is_prose(text):
+def link_first_use(prose: list[nodes.Text], term: re.Pattern[str], link: nodes.reference) -> None:
+    for at, text in enumerate(prose):
+        if found := term.search(text):
             link.append(nodes.Text(found[0]))
             before, after = nodes.Text(text[: found.start()]), nodes.Text(text[found.end() :])
-            text.parent.replace(text, [before, link, after])
+            # By identity, since a paragraph may hold the same text twice.
+            siblings = text.parent.children
+            place = next(place for place, node in enumerate(siblings) if node is text)
+            text.parent[place : place + 1] = [before, link, after]
+            prose[at : at + 1] = [before, after]
             return
 
 

@@ -124,3 +124,19 @@ def test_contents_list_every_notebook():
         path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("notebooks/*/*.ipynb")
     }
     assert notebooks == {Path(name) for name in PAGES if name.startswith("notebooks/")}
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name.startswith("book/api/")])
+def test_api_names_are_whole(visit, name):
+    page = visit(f"{name}.html")
+    assert not re.search(r",\) –", page.locator("article").text_content())
+    lines = "names => names.filter(name => name.getClientRects().length > 1).length"
+    assert page.locator("article table code.xref").evaluate_all(lines) == 0
+
+
+def test_a_term_is_linked_only_in_its_own_sense(visit):
+    def terms(name):
+        return visit(f"notebooks/{name}.html").locator("article a.term").all_text_contents()
+
+    assert "drift" in terms("intervals/11_own_data")
+    assert "drift" not in terms("cutoff/02_mcmc")
