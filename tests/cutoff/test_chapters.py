@@ -182,3 +182,32 @@ def test_mcmc_runs_on_a_file(run_chapter, losses):
     found = run_chapter("notebooks/cutoff/02_mcmc.ipynb", losses)
     assert found["fit"].cutoff == pytest.approx(12, abs=0.4)
     assert_only_the_file_is_shown(found, "miu/l", "tsh")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("del MEASUREMENTS['tpoab']", "MEASUREMENTS needs a line for tpoab"),
+        ("MEASUREMENTS['uic'] = 'molar'", "must be in µg/L"),
+        ("FILE_OPTIONS = {'shet': 'B'}", "FILE_OPTIONS"),
+    ],
+)
+def test_the_study_names_a_mistake(run_chapter, tmp_path, mistake, message):
+    women = datasets.simulate_pregnancies()
+    women.assign(molar=women.uic / 126.9).to_csv(path := tmp_path / "women.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        run_chapter("notebooks/cutoff/03_study.ipynb", f"PATH = {str(path)!r}; {mistake}")
+
+
+def test_the_study_goes_on_without_a_subgroup(run_chapter, tmp_path):
+    women = datasets.simulate_pregnancies().query("tpoab < 50")[:400]
+    with pd.ExcelWriter(path := tmp_path / "women.xlsx") as book:
+        women[:50].to_excel(book, sheet_name="A", index=False)
+        women.to_excel(book, sheet_name="B", index=False)
+    found = run_chapter(
+        "notebooks/cutoff/03_study.ipynb",
+        f"PATH = {str(path)!r}; FILE_OPTIONS = {{'sheet': 'B'}}\n"
+        "ANSWERS = {'preterm': 'preterm'}",
+    )
+    assert len(found["groups"]["All"]) == 400
+    assert "insufficient iodine** is left out" in found.shown and "is skipped" in found.shown

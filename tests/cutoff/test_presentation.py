@@ -82,3 +82,14 @@ def test_bands_and_categorical_answers_are_counted():
     table = cutoff.describe({"All": people}).iloc[:, 0]
     assert table["parity: >1, n (%)"] == "2 (50.0)"
     assert table["smoker, n (%)"] == "1 (25.0)"
+
+
+def test_one_cohort_has_one_verdict_in_a_table():
+    women = cutoff.simulate_scenario("Step")
+    columns = women.tsh, women.preterm
+    fits = {
+        "Youden": cutoff.youden_cutoff(*columns),
+        "Bayesian": cutoff.exact_posterior(*columns, prior=cutoff.UniformPrior(0.2, 1)),
+    }
+    assert fits["Youden"].evidence.finding != fits["Bayesian"].evidence.finding
+    assert cutoff.compare(fits)["The data show"].nunique() == 1

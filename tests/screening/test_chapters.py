@@ -34,7 +34,7 @@ def settings(tmp_path):
 def run(run_chapter, settings):
     def on_the_file(name, more=""):
         chapter = run_chapter(f"notebooks/screening/{name}.ipynb", settings + LIMITS + more)
-        assert "lab.csv" in chapter.shown
+        assert "lab.csv" in chapter.shown and "No patient id" in chapter.shown
         assert not [word for word in ("simulat", "wakayama") if word in chapter.shown.lower()]
         return chapter
 
@@ -111,3 +111,18 @@ def test_a_long_file_is_labelled_by_the_papers_rules(run_chapter, tmp_path):
 def test_a_file_without_its_limits_is_not_given_the_simulators(run_chapter, settings):
     with pytest.raises(InputError, match="limits must be given"):
         run_chapter("notebooks/screening/02_validation.ipynb", settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "mistake", "message"),
+    [
+        ("02_validation", "DISEASE = 'hyper'", "DISEASE must be one of"),
+        ("04_explanation", "DISEASE = 'hyper'", "DISEASE must be one of"),
+        ("02_validation", "LIMITS = (0.4, 4)", r"screening\.ThyroidLimits\("),
+        ("08_own_data", "OUT = None", "OUT"),
+        ("08_own_data", "SAVE_AS = '.'", "SAVE_AS"),
+    ],
+)
+def test_a_mistake_is_named(run, name, mistake, message):
+    with pytest.raises(InputError, match=message):
+        run(name, mistake)

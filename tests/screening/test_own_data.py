@@ -112,7 +112,7 @@ def test_a_labelled_file_needs_no_thyroid_tests(save):
     options = {"tests": ["ALT"], "label": "Dx", "label_yes": "Graves", "disease": "hyperthyroid"}
     cohort = screening.cohort_from_export(export, **options)
     assert cohort.state.tolist() == ["hyperthyroid", "other"] and cohort.exclusions["No label"] == 1
-    with pytest.raises(InputError, match="exactly one"):
+    with pytest.raises(InputError, match="never give both"):
         screening.cohort_from_export(export, limits=LIMITS, **options)
 
 

@@ -14,6 +14,7 @@ from thyrolib.cutoff.cohort import Cohort, prepare_cohort
 from thyrolib.cutoff.variables import MOST_CODES
 from thyrolib.errors import InputError
 from thyrolib.options import require_choice
+from thyrolib.repeats import refuse_unnamed_ids
 
 if TYPE_CHECKING:
     from thyrolib.reading import Export, Table
@@ -63,6 +64,8 @@ def read_cohort(
 ) -> FileCohort:
     """Read each patient's first complete row from a file. No one is left out by age or sex.
 
+    If no column is known for the patient's id but one behaves like it, an error asks which it is.
+
     Parameters
     ----------
     path, marker, outcome
@@ -88,6 +91,7 @@ def read_cohort(
         raise InputError(results.problem)
     names = ("event=", "no_event=", "unknown=")
     answers = table.flags(outcome, yes=event, no=no_event, unknown=unknown, option=names)
+    refuse_unnamed_ids(export, answers)
     rows = np.arange(len(table))[results.rows]
     people = export.people.iloc[rows]
     ids = people.get("patient")
@@ -98,7 +102,9 @@ def read_cohort(
         patient_ids=None if ids is None else ids.where(ids >= 0),
         dates=people.get("date"),
     )
-    cohort = replace(cohort, rows=rows[cohort.rows])
+    counted = {"People analysed": "People analysed, one a row: no patient id was found"}
+    exclusions = cohort.exclusions.rename(counted if ids is None else {})
+    cohort = replace(cohort, rows=rows[cohort.rows], exclusions=exclusions)
     return FileCohort(
         **vars(cohort),
         label=f"{results.name} ({results.unit or 'unit not stated'})",

@@ -1,6 +1,6 @@
 """Tables for reading: the participants, and several results side by side."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +15,8 @@ from thyrolib.cutoff.variables import MOST_CODES, as_variable
 from thyrolib.errors import InputError
 from thyrolib.formatting import number, with_interval
 
+Fit = ExactPosterior | AdjustedPosterior | ClassicalCutoff
+
 _MOST_CATEGORIES = 30
 
 
@@ -27,12 +29,11 @@ def with_intervals(summary: pd.DataFrame, *, digits: int = 3) -> pd.Series:
     return pd.Series(texts, summary.index, name="Estimate (95% interval)")
 
 
-def compare(
-    fits: Mapping[str, ExactPosterior | AdjustedPosterior | ClassicalCutoff],
-) -> pd.DataFrame:
+def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
     """One row of text for each named result, with 95% intervals and what the data support.
 
-    Use it for methods, subgroups, priors or adjustments. A `ClassicalCutoff` is bootstrapped. An
+    Use it for methods, subgroups, priors or adjustments. A `ClassicalCutoff` is bootstrapped, and
+    takes the verdict of the first posterior of the same data, if there is one. An
     `AdjustedPosterior` has an odds ratio in place of the two risks.
     """
     rows = {}
@@ -50,10 +51,20 @@ def compare(
             "People": fit.sample.marker.size,
             "Cutoff": with_interval(*cutoff, between=" to "),
             **with_intervals(pd.DataFrame(others).T, digits=2),
-            "The data show": _finding(fit.evidence),
+            "The data show": _finding(_evidence(fit, fits.values())),
         }
     table = pd.DataFrame.from_dict(rows, orient="index").reindex(list(rows)).fillna("–")
     return table[sorted(table, key=lambda heading: heading == "The data show")]
+
+
+def _evidence(fit: Fit, others: Iterable[Fit]) -> Evidence:
+    """A classical cutoff has no prior, so it shares the verdict of a posterior of the same data."""
+    if isinstance(fit, ClassicalCutoff):
+        for other in others:
+            is_crude = not (isinstance(other, ClassicalCutoff) or other.sample.missing)
+            if is_crude and np.array_equal(other.sample.splits(), fit.sample.splits()):
+                return other.evidence
+    return fit.evidence
 
 
 def _finding(evidence: Evidence) -> str:

@@ -129,8 +129,8 @@ def _bounds(results: pd.DataFrame, limits: Limits) -> np.ndarray:
         isinstance(limits, Mapping) and all(isinstance(x, ThyroidLimits) for x in limits.values())
     ):
         raise InputError(
-            f"limits must be ThyroidLimits(tsh=(low, high), ft4=(low, high)), or a dict of them by "
-            f"site, but it is {limits!r}."
+            f"limits must be like screening.ThyroidLimits(tsh=(0.5, 5.0), ft4=(11.6, 21.9)), or a "
+            f"dict of those by site, but it is {limits!r}."
         )
     results = with_columns(results, ["site"], "results")
     position = pd.Index(limits).get_indexer(results["site"])

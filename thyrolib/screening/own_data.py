@@ -12,6 +12,7 @@ from thyrolib.drugs import match_drugs, treated_for
 from thyrolib.errors import InputError
 from thyrolib.exclusions import ADULT, Exclusions
 from thyrolib.reading import Analyte, Export
+from thyrolib.repeats import refuse_unnamed_ids
 from thyrolib.screening.cohorts import Records
 from thyrolib.screening.labels import (
     DISEASES,
@@ -48,6 +49,8 @@ class ExportCohort:
         many of those are censored, and the texts found in place of a number.
     drugs : pandas.DataFrame
         What `match_drugs` made of the column of treatment; empty if that only says yes or no.
+    remarks : tuple of str
+        Who and what was read, and whether repeat visits or treatment could not be seen.
     """
 
     features: pd.DataFrame
@@ -57,6 +60,7 @@ class ExportCohort:
     exclusions: pd.Series
     tests: pd.DataFrame
     drugs: pd.DataFrame
+    remarks: tuple[str, ...] = ()
 
     def labelled(self) -> pd.DataFrame:
         """A table like that of `label_records`, for `build_cohort` and `run_experiments`."""
@@ -84,7 +88,8 @@ def cohort_from_export(
 
     A visit is a row of a wide export, or one patient's day in a long one. It needs TSH and FT4, or
     a label, and at least half of the tests. A censored result such as ``<0.01`` enters a model at
-    its limit; for a state, it counts if every value that it could stand for gives the same one.
+    its limit; for a state, it counts if every value that it could stand for gives the same one. If
+    no column is known for the patient's id but one behaves like it, an error asks which it is.
 
     Parameters
     ----------
@@ -105,7 +110,11 @@ def cohort_from_export(
         Their later visits count as treated too.
     """
     if (limits is None) == (label is None):
-        raise InputError("limits must be given, or else a label: exactly one of the two.")
+        raise InputError(
+            "limits must be given, such as screening.ThyroidLimits(tsh=(0.5, 5.0), ft4=(11.6, "
+            "21.9)). Only a file that is labelled already has a label instead, as in the own-data "
+            "chapter; never give both."
+        )
     thyroid = [] if limits is None else [_thyroid_test(export, name) for name in ("TSH", "FT4")]
     visits = _visits(export, sites)
     on_drug, drugs = _treatment(export, treated)
@@ -138,7 +147,27 @@ def cohort_from_export(
     exclusions = selected.table(first="Visits read", last="Kept", name="Visits")
     analytes = [*thyroid, *routine]
     summary = pd.DataFrame([_describe(a) for a in analytes], [a.name for a in analytes])
-    return ExportCohort(features, state, visits["site"][kept], units, exclusions, summary, drugs)
+    counts = ", ".join(f"{count:,} {name}" for name, count in state.value_counts().items())
+    remarks = (
+        f"Of {len(visits):,} visits, {len(state):,} are kept: {counts}.",
+        f"The features are {', '.join(features)}.",
+        *blind_spots(export, treated),
+    )
+    site = visits["site"][kept]
+    return ExportCohort(features, state, site, units, exclusions, summary, drugs, remarks)
+
+
+def blind_spots(export: Export, treated: object) -> list[str]:
+    """Sentences on the columns without which a study flatters itself."""
+    remarks = []
+    if "patient" not in export.columns:
+        remarks.append(
+            "No patient id was found, so each row counts as a different person. If anyone has two "
+            "visits, the results are too good."
+        )
+    if treated is None:
+        remarks.append("No column of treatment is named, so treated patients are not left out.")
+    return remarks
 
 
 def records_from_export(
@@ -209,6 +238,7 @@ def records_from_export(
 
 
 def _visits(export: Export, sites: str | ArrayLike | None) -> pd.DataFrame:
+    refuse_unnamed_ids(export)
     site: Any = ""
     if sites is not None:
         given = export.table.text(sites) if isinstance(sites, str) else pd.Series(sites)
@@ -283,7 +313,8 @@ def _thyroid_test(export: Export, name: str) -> Analyte:
     if not any(analyte.is_called(name) for analyte in export.analytes):
         raise InputError(
             f"{export.path.name} has no test called {name}. If it has another name, give that with "
-            "rename (--rename); if the file is labelled already, name that column as the label."
+            f"rename (--rename), such as {{'Its heading': '{name}'}}. For a file that is labelled "
+            "already, see the own-data chapter."
         )
     require_usable(export[name])
     return export[name]

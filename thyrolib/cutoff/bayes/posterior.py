@@ -110,7 +110,7 @@ def _check_prior(prior: Prior, values: NDArray[np.float64]) -> None:
     if not isinstance(prior, Prior):
         raise InputError(
             f"prior must be a UniformPrior, WeightedSumPrior or MixturePrior, but it is {prior!r}. "
-            "For a plain range, give UniformPrior(low, high)."
+            "For a plain range, give cutoff.UniformPrior(2, 10), with your own ends."
         )
     if np.ptp(prior.distribution.cdf(values[[0, -1]])) <= 0:
         raise InputError(

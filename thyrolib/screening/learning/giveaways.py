@@ -23,7 +23,7 @@ _THYROID_PREFIX = re.compile(r"tsh|ft[34]|ттг")
 
 def refuse_giveaways(features: pd.DataFrame, rows: Rows, allow: Collection[str]) -> None:
     """Stop at a column that is an id, the label or a thyroid test, by its heading or its values."""
-    allowed = [allow] if isinstance(allow, str) else list(allow)
+    allowed = [allow] if isinstance(allow, str) else list(() if allow is None else allow)
     first = np.unique(rows.patient * 2 + rows.is_case, return_index=True)[1]
     first.sort()
     is_case = rows.is_case[first]
