@@ -9,7 +9,7 @@ import pytest
 
 from thyrolib import InputError, reading, screening
 from thyrolib.cli import main
-from thyrolib.screening.screener.conversions import routine_factor
+from thyrolib.units import conversion_factor
 
 FORMAT_1 = Path(__file__).parent / "data" / "format1_logistic.json"
 HEADINGS = "Nr,Kjønn,Age,Drugs,Krea (mg/dL),Albumin (g/dL),CRP (mg/L)"
@@ -187,7 +187,7 @@ def test_a_format_1_screener_scores_an_export(save):
     ],
 )
 def test_routine_tests_convert_between_conventional_and_si_units(test, source, target, factor):
-    assert routine_factor(test, source, target) == pytest.approx(factor)
+    assert conversion_factor(test, source, target) == pytest.approx(factor)
 
 
 def test_the_meanings_of_texts_in_training_apply_where_the_texts_occur(screener, save):

@@ -42,7 +42,7 @@ from thyrolib.cutoff.simulation import (
     simulate_scenario,
     simulation_study,
 )
-from thyrolib.cutoff.tables import compare, describe, quantile_table, with_intervals
+from thyrolib.cutoff.tables import compare, describe, with_intervals
 from thyrolib.cutoff.validation import Validation, validate
 
 __all__ = [
@@ -82,7 +82,6 @@ __all__ = [
     "prepare_cohort",
     "prior_coverage",
     "psi_cutoff",
-    "quantile_table",
     "read_cohort",
     "repeated_validation",
     "risk_table",

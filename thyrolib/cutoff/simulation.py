@@ -13,7 +13,7 @@ from thyrolib.cutoff.bayes.exact import PARAMETERS, exact_posterior
 from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.classical import psi_cutoff, youden_cutoff
 from thyrolib.errors import InputError
-from thyrolib.options import require_count
+from thyrolib.options import require_choice, require_count
 from thyrolib.parallel import run_tasks
 from thyrolib.seeds import generator, seed_sequence
 
@@ -35,8 +35,7 @@ def simulate_scenario(scenario: str, *, size: int = 1538, seed: int = 0) -> pd.D
     3.5 mIU/L; in ``"Smooth"`` the log odds rise by 1.2 for each unit of log TSH; in
     ``"No association"`` the risk is constant.
     """
-    if scenario not in _RISKS:
-        raise InputError(f"scenario must be one of {list(_RISKS)}, not {scenario!r}. Choose one.")
+    require_choice(scenario, _RISKS, "scenario")
     rng = generator(seed)
     rows = rng.choice(_TSH.size, size, p=_SHARE)
     return pd.DataFrame({"tsh": _TSH[rows], "preterm": rng.random(size) < _RISKS[scenario][rows]})

@@ -10,7 +10,6 @@ from thyrolib.cutoff.bayes.adjusted import AdjustedPosterior
 from thyrolib.cutoff.bayes.evidence import Evidence
 from thyrolib.cutoff.bayes.exact import ExactPosterior
 from thyrolib.cutoff.classical import ClassicalCutoff
-from thyrolib.cutoff.curve import DoseResponse
 from thyrolib.cutoff.variables import MOST_CODES, as_variable
 from thyrolib.errors import InputError
 from thyrolib.formatting import number, with_interval
@@ -75,18 +74,6 @@ def _finding(evidence: Evidence) -> str:
         "opposite": "The other direction",
         "none": "No clear association",
     }[evidence.finding]
-
-
-def quantile_table(fit: DoseResponse, *, groups: int = 4) -> pd.DataFrame:
-    """`DoseResponse.table` as text for a paper, with 95% intervals."""
-    table = fit.table(groups=groups)
-    columns = {
-        "Events / people": [f"{row.events:,} / {row.people:,}" for row in table.itertuples()],
-        "Risk, %": with_intervals(100 * table[["risk", "risk_low", "risk_high"]], digits=2),
-        "Odds ratio": ["1", *with_intervals(table[["odds_ratio", "low", "high"]][1:], digits=2)],
-    }
-    ranges = [f"{row.lowest:.4g} to {row.highest:.4g}" for row in table.itertuples()]
-    return pd.DataFrame(columns).set_axis(ranges)
 
 
 def describe(

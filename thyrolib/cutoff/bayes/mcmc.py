@@ -20,9 +20,8 @@ from thyrolib.cutoff.bayes.exact import ExactPosterior, exact_posterior
 from thyrolib.cutoff.bayes.posterior import StepPosterior
 from thyrolib.cutoff.bayes.priors import Prior
 from thyrolib.cutoff.sample import Direction, Sample
-from thyrolib.errors import InputError
 from thyrolib.metrics import tails
-from thyrolib.options import require_count
+from thyrolib.options import require_choice, require_count
 from thyrolib.pymc_setup import prepare_pymc
 from thyrolib.seeds import library_seed
 
@@ -227,8 +226,7 @@ def sample_model(
     require_count(draws, 10, "draws")
     require_count(tune, 0, "tune")
     require_count(chains, 2, "chains")
-    if sampler not in ("slice", "nuts"):
-        raise InputError(f'sampler must be "slice" or "nuts", but it is {sampler!r}. Use "slice".')
+    require_choice(sampler, ["slice", "nuts"], "sampler")
     # Tuning narrows the slice until it cannot reach another mode, so burn-in is just dropped.
     tuned = tune if sampler == "nuts" else 0
     unset = [rv.name for rv, start in model.rvs_to_initial_values.items() if start is None]
@@ -267,8 +265,7 @@ def plot_diagnostics(
             "rank": az.plot_rank,
             "autocorrelation": az.plot_autocorr,
         }
-        if kind not in plots:
-            raise InputError(f"kind must be one of {list(plots)}, but it is {kind!r}. Choose one.")
+        require_choice(kind, plots, "kind")
         plots[kind](fit.trace, var_names=fit.parameters)
     # ArviZ sizes its figures and their text for a wide screen.
     figure = plt.gcf()

@@ -8,6 +8,7 @@ import pandas as pd
 from thyrolib.cutoff.bayes.mcmc import SampledPosterior
 from thyrolib.cutoff.sample import Sample
 from thyrolib.errors import InputError
+from thyrolib.options import require_choice
 from thyrolib.seeds import generator
 
 _REPLICATES = 4000
@@ -35,6 +36,7 @@ def predictive_check(
         For each band of the marker: its median ``marker``, ``people``, ``events``, the ``observed``
         risk, and the ``low``, ``median`` and ``high`` of the central 95% of simulated risks.
     """
+    require_choice(kind, ["posterior", "prior"], "kind")
     rng, sample = generator(seed), fit.sample
     if "p1" not in fit.parameters:
         raise InputError("fit must be of the unadjusted model. Give one from sample_posterior.")
@@ -42,11 +44,9 @@ def predictive_check(
         cutoff = fit.exact.prior.distribution.quantile(rng.random(_REPLICATES))
         p2 = rng.random(_REPLICATES)
         p1 = rng.uniform(0, p2)
-    elif kind == "posterior":
+    else:
         draws = [fit.draws(name).ravel() for name in ("cutoff", "p1", "p2")]
         cutoff, p1, p2 = rng.choice(draws, _REPLICATES, axis=1)
-    else:
-        raise InputError(f'kind must be "posterior" or "prior", but it is {kind!r}. Choose one.')
     table = bands(sample)
     people = table["people"].to_numpy()[:, None]
     in_lower_bands = people.cumsum(axis=0) - people

@@ -17,11 +17,11 @@ from thyrolib.reading.names import unnumbered
 from thyrolib.screening.features import is_age, is_female, readable
 from thyrolib.screening.learning.rows import Floats
 from thyrolib.screening.own_data import require_usable
-from thyrolib.screening.screener.conversions import routine_factor
 from thyrolib.screening.screener.fitted import MOST_ROWS_WITHOUT_A_TEST, Screener
 from thyrolib.sounds import by_sound
 from thyrolib.spelling import examples
 from thyrolib.tables import numbers_in
+from thyrolib.units import conversion_factor
 
 # These describe one file, and could misread the next, so they only settle what is in doubt.
 _OF_THE_FILE = ("sheet", "decimal", "date_order", "encoding")
@@ -171,7 +171,7 @@ def _results(screener: Screener, feature: str, export: Export, remarks: list[str
         require_usable(analyte)
         factor: float | None = 1.0
         if analyte.unit and wanted:
-            factor = routine_factor(analyte.test, analyte.unit, wanted)
+            factor = conversion_factor(analyte.test, analyte.unit, wanted)
         elif wanted:
             remarks.append(f"{feature} has no unit in the file, and was taken to be in {wanted}.")
         elif analyte.unit:
