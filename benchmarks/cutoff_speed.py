@@ -66,15 +66,10 @@ def by_size():
         for name, risk in {"Step": np.where(marker > 3, 0.3, 0.05), "Constant": 0.5}.items():
             outcome = rng.random(rows) < risk
             repeats = 5 if rows < 100_000 else 1
-            # The bootstrap's cost follows the distinct values, so it gets a laboratory's rounding.
-            markers = [marker, marker, marker, marker, marker.round(2)]
-            times = [
-                cpu_seconds(partial(job, values, outcome), repeats)
-                for job, values in zip(jobs, markers, strict=True)
-            ]
+            times = [cpu_seconds(partial(job, marker, outcome), repeats) for job in jobs]
             lines.append(f"| {rows:,} | {name} | " + " | ".join(f"{t:.2g}" for t in times) + " |")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    note = "Every marker value is distinct, except for Youden (two decimals)."
+    note = "Every marker value is distinct."
     return [*lines, "", f"Simulated data, CPU time. {note} Peak memory: {peak:.0f} MB."]
 
 
