@@ -130,8 +130,9 @@ def test_contents_list_every_notebook():
 def test_api_names_are_whole(visit, name):
     page = visit(f"{name}.html")
     assert not re.search(r",\) –", page.locator("article").text_content())
-    lines = "names => names.filter(name => name.getClientRects().length > 1).length"
-    assert page.locator("article table code.xref").evaluate_all(lines) == 0
+    for name in page.locator("article table code.xref").all():
+        size = name.evaluate("name => parseFloat(getComputedStyle(name).fontSize)")
+        assert name.bounding_box()["height"] < 2 * size, name.text_content()
 
 
 def test_a_term_is_linked_only_in_its_own_sense(visit):
