@@ -89,7 +89,7 @@ def read_cohort(
     results, table = export[marker], export.table
     if results.problem:
         raise InputError(results.problem)
-    names = ("event=", "no_event=", "unknown=")
+    names = ("EVENT", "NO_EVENT", "UNKNOWN")  # in capitals, to stand apart from those plain words
     answers = table.flags(outcome, yes=event, no=no_event, unknown=unknown, option=names)
     refuse_unnamed_ids(export, answers)
     rows = np.arange(len(table))[results.rows]
