@@ -134,6 +134,15 @@ def test_some_results_converted_and_rounded_like_the_rest(share, median, first_s
     assert fit.trustworthy
 
 
+@pytest.mark.parametrize("median", [14, 15.5, 17])
+@pytest.mark.parametrize("share", [0.1, 0.2])
+def test_a_shallow_comb_among_whole_numbers_is_not_taken_for_disease(share, median):
+    exact, error = routine(1, median, 0.13, n=100_000)
+    converted = np.rint(exact / 1.287) * 1.287
+    mixed = np.where(np.arange(len(exact)) < share * len(exact), converted, exact)
+    assert error(intervals.estimate(mixed.round())) < 0.2
+
+
 @pytest.mark.parametrize("step", [0.1, 0.5, 0.9])
 def test_a_shoulder_or_a_valley_is_no_comb(step):
     rng = np.random.default_rng(0)

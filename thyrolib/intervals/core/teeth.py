@@ -13,10 +13,11 @@ _FEWEST_CELLS, _MOST_CELLS = 9, 300
 _FEWEST_TEETH, _FEWEST_GAPS = 4, 2
 _MOST_TRIED, _CLOSER_TRIED = 10_000, 200
 _SMOOTHNESS = 0.01  # how far a log count may stray from a smooth curve, however many results
-_MOST_WAVE = 3  # the third derivative, in SDs, that a shoulder of sick gives a log density
+# The third derivative, in SDs, that the sick may give a log density: at its peak, and in a valley.
+_WAVE_AT_PEAK, _WAVE_IN_VALLEY, _VALLEY_SDS = 0.3, 5, 2.5
 _LEAST_ROUGHNESS, _LEAST_GAIN = 2.5, 20  # in chi-squared: for each cell, and in all
 _LEAST_EXPLAINED = 0.75
-_LEAST_RISE = 0.3  # in log counts; a shallower comb is too often chance
+_LEAST_RISE = 0.04  # in log counts; a shallower comb moves no limit
 _LEAST_FILLED = 0.2
 
 
@@ -48,8 +49,11 @@ def find_teeth(values: Floats, counts: Floats) -> Teeth | None:
     # Third differences leave nothing of a bell's log counts but noise. In wide cells, though, the
     # sick leave waves that pass for teeth.
     noise = np.convolve(1 / heights + _SMOOTHNESS**2, [1, 9, 9, 1], "valid")
-    sd = np.ptp(np.interp([0.25, 0.75], running / running[-1], values)) / 1.349
-    weights = (noise + (_MOST_WAVE * (fine / max(sd, fine)) ** 3) ** 2) ** -0.5
+    lower, median, upper = np.interp([0.25, 0.5, 0.75], running / running[-1], values)
+    sd = max((upper - lower) / 1.349, fine)
+    away = np.abs(grid[1:-2] + fine / 2 - median) / sd
+    wave = _WAVE_AT_PEAK + _WAVE_IN_VALLEY * np.minimum(away / _VALLEY_SDS, 1) ** 4
+    weights = (noise + (wave * (fine / sd) ** 3) ** 2) ** -0.5
     jags = np.diff(np.log(heights), 3) * weights
     if jags @ jags < max(_LEAST_ROUGHNESS * len(jags), _LEAST_GAIN):
         return None
