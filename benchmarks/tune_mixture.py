@@ -3,7 +3,7 @@
     python -m benchmarks.tune_mixture FOLDER [--stages alone screened doubt]
 
 FOLDER is as for benchmarks.ribench and benchmarks.realmix. Each stage starts from the constants in
-thyrolib.intervals.mixture, and scales one at a time for as long as that gains over 0.5%.
+thyrolib.intervals.mixture, and scales one at a time for as long as that gains over 0.3%.
 benchmarks.held_out is never used here.
 """
 
@@ -29,7 +29,7 @@ from thyrolib.seeds import generator
 
 Z = special.ndtri([0.025, 0.975])
 SETS = 300
-LEAST_GAIN = 0.005
+LEAST_GAIN = 0.003
 LARGEST_ERROR = 1.0  # so that a few hopeless sets do not decide
 MILD_SHARE = 0.3
 WANTED_COVERAGE = {
@@ -37,7 +37,7 @@ WANTED_COVERAGE = {
     "real, screened": 0.84,
     "mixtures": 0.9,
     "bent": 0.88,
-    "textbook": 0.85,
+    "textbook": 0.86,
 }
 
 
@@ -233,12 +233,13 @@ def main() -> None:
     }
     alone, screened = ALONE, SCREENED
     if "alone" in arguments.stages:
-        alone = descend(alone, lambda p: errors(single, p, p), dict.fromkeys(single, 1))
+        weights = dict.fromkeys(single, 1) | {"real": 3, "textbook": 2}
+        alone = descend(alone, lambda p: errors(single, p, p), weights)
         print("ALONE =", alone)
     if "screened" in arguments.stages:
         bare = {n: [Case(c.everyone, c.z_score) for c in group] for n, group in panels.items()}
         print("Without companions:", errors(bare, alone, alone).round(4).to_dict())
-        weights = {"real, screened": 3, "silent": 1, "panels": 1, "mild, screened": 1}
+        weights = {"real, screened": 6, "silent": 1, "panels": 1, "mild, screened": 1}
         screened = descend(screened, lambda p: errors(panels, alone, p), weights)
         print("SCREENED =", screened)
     if "doubt" in arguments.stages:

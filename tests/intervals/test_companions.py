@@ -68,6 +68,27 @@ def test_disease_in_this_test_alone_is_still_found():
     assert error(intervals.estimate(values.round(1), companions=others)) < 0.15
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("correlation", [0.2, -0.5])
+def test_mild_disease_in_this_test_alone_sets_nobody_aside(correlation, seed):
+    values, others = panel(seed, sick_share=0, correlation=correlation, tests=10)
+    values[:1600] *= np.random.default_rng(seed + 10).lognormal(0.85, 0.3, 1600)
+    fit = intervals.estimate(values.round(1), companions=others)
+    assert fit.companions.set_aside == 0
+    assert error(fit) < error(intervals.estimate(values.round(1))) + 0.03
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [np.square, np.abs, lambda z: -((z - 0.5) ** 2) / 2, lambda z: 1.5 * np.maximum(z, 0)],
+    ids=["U", "V", "arch", "flat, then rising"],
+)
+def test_a_companion_that_curves_in_health_does_not_narrow_the_interval(curve):
+    values, others = panel(7, sick_share=0, tests=3)
+    others = others.add(6 * curve((np.log(values) - 3) / 0.3), axis=0)
+    assert error(intervals.estimate(values, companions=others)) < 0.1
+
+
 def test_missing_censored_negative_and_constant_companions():
     values, others = panel(5)
     others = others.mask(np.random.default_rng(5).random(others.shape) < 0.3) - 100

@@ -28,10 +28,10 @@ _MOST_ROWS_TO_LEARN_FROM = 20_000
 _ROWS_TO_SEE_A_SHAPE = 2000
 _BANDS_PER_SD, _MOST_EXPLAINED = 5, 0.6
 _FEWEST_PAIRS = 50
-_USUAL_WITHIN = 2  # SDs
+_USUAL_WITHIN, _FEW_SICK_WITHIN = 2, 1.5  # SDs
 _BEYOND_CHANCE = 3.2  # standard errors; a panel tries some forty signs
 _MOST_CORRELATION = 0.75  # a closer companion measures the same thing again
-_HARMLESS_SLOPE = 0.23  # selecting on such a companion hardly moves a limit
+_HARMLESS_SLOPE, _HARMLESS_BEND = 0.23, 0.1  # selecting on such a companion hardly moves a limit
 _ODD_FROM, _ODD_RANGE = 1.25, 2.0  # SDs over which a result goes from usual to wholly odd
 _TRIMMED_AT, _TRIMMED_SD = 2.3, 0.93  # the second is the SD of a standard normal trimmed so
 _LEAST_SCATTER = 0.3  # where nearly all of a companion's results are one value
@@ -129,6 +129,7 @@ class _Link(NamedTuple):
     """How a companion follows the result in health, and what its odd values say."""
 
     slope: float
+    bend: float
     centre: float
     scatter: float
     usual: Floats
@@ -136,7 +137,14 @@ class _Link(NamedTuple):
 
     def signs(self, companion: Floats, own: Floats) -> Floats:
         """How much odder than usual the companion is, below and above; 0 where it is missing."""
-        return _signs(companion, own, self.slope, self.centre, self.scatter, self.usual)
+        return _signs(
+            companion - self.bend * np.minimum(own**2, 9),
+            own,
+            self.slope,
+            self.centre,
+            self.scatter,
+            self.usual,
+        )
 
 
 def suspicion_from_table(values: Any, numbers: Floats, companions: Any) -> Suspicion:
@@ -280,13 +288,36 @@ def _link(own: Floats, other: Floats) -> tuple[_Link | None, float, float]:
     central = np.abs(own) < _USUAL_WITHIN
     if central.sum() < _FEWEST_PAIRS:
         return None, 0.0, 0.0
-    slope, centre, scatter, strength = _line_in_health(own[central], other[central])
-    link = _Link(slope, centre, scatter, np.zeros(2), np.zeros(2))
+    x, bend = own[central], _bend_in_health(own, other)
+    slope, centre, scatter, strength = _line_in_health(x, other[central] - bend * x**2)
+    link = _Link(slope, bend, centre, scatter, np.zeros(2), np.zeros(2))
     signs, odd = link.signs(other, own), _oddness(np.abs(own))
+    # Disease in this test alone also takes a patient off the line, though the companion stays
+    # ordinary. Setting such patients aside would leave just the sick who look most healthy.
+    plain = link._replace(slope=0.0, bend=0.0, scatter=np.hypot(slope, scatter))
+    least = np.minimum(signs, plain.signs(other, own))
+    if bend:
+        least = np.minimum(least, link._replace(bend=0.0).signs(other, own))
+    odd_in_itself = _strengths(np.where(odd > 0, least, signs), odd)
+    strengths = _strengths(signs, odd)
+    weights = strengths * (strengths > _BEYOND_CHANCE) * (odd_in_itself > _TREND_BEYOND_CHANCE)
+    link = link._replace(usual=signs @ central / central.sum(), weights=weights)
+    return link, slope / np.hypot(slope, scatter), strength
+
+
+def _strengths(signs: Floats, odd: Floats) -> Floats:
+    """How closely each sign goes with odd results, in standard errors."""
     centred, odd = signs - signs.mean(axis=1, keepdims=True), odd - odd.mean()
-    strengths = centred @ odd / np.sqrt(centred**2 @ odd**2 + 1e-9)
-    usual, weights = signs @ central / central.sum(), strengths * (strengths > _BEYOND_CHANCE)
-    return link._replace(usual=usual, weights=weights), slope / np.hypot(slope, scatter), strength
+    return centred @ odd / np.sqrt(centred**2 @ odd**2 + 1e-9)
+
+
+def _bend_in_health(own: Floats, other: Floats) -> float:
+    """How much the companion curves with the result where few are sick, if it clearly does."""
+    inner = np.abs(own) < _FEW_SICK_WITHIN
+    own, other = own[inner], other[inner]
+    slope, centre, _, _ = _line_in_health(own, other)
+    bend, _, _, strength = _line_in_health(own**2, other - centre - slope * own)
+    return bend if strength > _BEYOND_CHANCE and abs(bend) > _HARMLESS_BEND else 0.0
 
 
 @compiled(nogil=True, error_model="numpy")

@@ -7,7 +7,7 @@ from scipy import special
 
 from thyrolib.intervals.core.frequency import Floats
 
-ABSENT, BELL, SKEWED, HEAVY, ONSET, FLAT, VERY_SKEWED, VERY_HEAVY = range(-1, 7)
+ABSENT, BELL, SKEWED, HEAVY, ONSET, FLAT, VERY_SKEWED, VERY_HEAVY, LIGHT = range(-1, 8)
 REACH = 8.0
 _POINTS = 2049
 _BEND = 0.35
@@ -21,6 +21,7 @@ _SHAPES: tuple[Callable[[Floats], Floats], ...] = (
     lambda z: special.ndtr(z) + 0.06 * z,
     lambda z: np.expm1(2 * _BEND * z),
     lambda z: np.sinh(2 * _BEND * z),
+    lambda z: np.arcsinh(_BEND * z),
 )
 _SCORES = np.linspace(-7, 7, 1401)
 

@@ -31,7 +31,7 @@ HEALTHY = (
     Family("log-normal", BELL),
     Family("Gaussian", BELL, 1.0),
     Family("shifted log-normal", SKEWED, 0.8, 0.3, free=True),
-    Family("freely skewed", BELL, 0.3, 0.3, free=True),
+    Family("light-tailed", curves.LIGHT, 0.4, 0.3),
     Family("heavy-tailed", HEAVY, 0.3, 0.3, free=True),
 )
 # The sick need shapes from no tail to a very long one. Where none fits, a free healthy family is
@@ -94,9 +94,9 @@ class Priors:
         return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
 
 
-ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.45, 2.1, 0.43, 0.3, 0.7, 300_000)
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.54, 2.7, 0.43, 0.3, 0.7, 300_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
-SCREENED = Priors(4.0, 2.0, 0.11, 12.0, 0.01, 2.0, 0.72, 1.4, 0.33, 0.23, 0.7, 50_000)
+SCREENED = Priors(4.0, 5.0, 0.15, 75.0, 0.01, 2.6, 0.6, 1.4, 0.25, 0.18, 0.7, 50_000)
 
 _LOG_STRAY_SHARE, _STRAY_SD = log(0.001), 2.0
 # Bounds on the skew. Under the first, the healthy would swallow the sick; over the second, a bell
