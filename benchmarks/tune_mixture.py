@@ -151,6 +151,16 @@ def mild_cases(*, companions: bool) -> Iterator[Case]:
         yield screened_case(values, others, z_score) if companions else Case(table, z_score)
 
 
+def graded_cases() -> Iterator[Case]:
+    """Results like TSH's, whose disease begins inside the healthy range and then thins out."""
+    for rng in map(generator, range(SETS // 2)):
+        z = rng.standard_normal(n := rng.choice([3000, 20_000, 100_000]))
+        for side, share in ((1, rng.uniform(0.05, 0.25)), (-1, rng.choice([0, 0.04]))):
+            sick = rng.random(n) < share
+            z[sick] = side * (rng.uniform(0.8, 2) + rng.gamma(2, rng.uniform(0.8, 1.6), sick.sum()))
+        yield Case(Rows.of(np.exp(z / 2).round(2)).unrounded_table(), lambda x: 2 * np.log(x))
+
+
 def errors(cases: dict[str, list[Case]], alone: Priors, screened: Priors) -> pd.Series:
     def error(case: Case) -> float:
         limits = case.posterior(alone, screened).healthy_values(Z)
@@ -220,6 +230,7 @@ def main() -> None:
         "bent": list(bent_cases()),
         "textbook": list(textbook_cases()),
         "mild": list(mild_cases(companions=False)),
+        "graded": list(graded_cases()),
         "real": [Case(Rows.of(data.values).unrounded_table(), data.z_score) for data in real],
     }
     panels = {
@@ -233,7 +244,7 @@ def main() -> None:
     }
     alone, screened = ALONE, SCREENED
     if "alone" in arguments.stages:
-        weights = dict.fromkeys(single, 1) | {"real": 3, "textbook": 2}
+        weights = dict.fromkeys(single, 1) | {"real": 3, "textbook": 2, "graded": 2}
         alone = descend(alone, lambda p: errors(single, p, p), weights)
         print("ALONE =", alone)
     if "screened" in arguments.stages:

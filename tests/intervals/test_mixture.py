@@ -198,12 +198,15 @@ def test_a_long_tail_of_the_sick_does_not_stretch_the_healthy(seed):
     assert (np.log(fit.upper) - 3) / 0.15 == pytest.approx(1.96, abs=0.375)
 
 
+@pytest.mark.parametrize("shown", [0, 500])
 @pytest.mark.parametrize("seed", range(4))
-def test_companions_that_miss_a_disease_never_pass_it_for_health_in_silence(seed):
+def test_companions_that_miss_a_disease_never_pass_it_for_health_in_silence(seed, shown):
     rng = np.random.default_rng(seed)
     z = rng.standard_normal(8000)
     companions = 0.2 * z[:, None] + rng.standard_normal((8000, 10))
     z[:1600] += rng.normal(2.5, 1, 1600)
+    companions[:shown] += 3 * rng.exponential(size=(shown, 10))
     fit = intervals.estimate(np.exp(3 + 0.3 * z).round(1), companions=companions)
     is_right = (np.log(fit.upper) - 3) / 0.3 == pytest.approx(1.96, abs=0.375)
-    assert is_right or "disputed tail" in [caution.cause for caution in fit.cautions]
+    cause = "disputed tail" if shown else "uncertain limit"
+    assert is_right or cause in [caution.cause for caution in fit.cautions]

@@ -312,7 +312,7 @@ def test_a_change_inside_a_band_gets_a_new_band_or_if_the_user_chose_them_a_caut
     table = proposals(analyse(frame))
     assert list(table.index) == ["age 18-64", "age 65+"]
     assert bounds(table, "age 65+") == limits(2)
-    table = proposals(analyse(frame, age_bands=(50, 80)))
+    table = proposals(analyse(frame, age_bands=(50,)))
     assert table["proposed"].tolist() == ["yes", "with caution"]
     assert "Add 65y to age_bands" in table.loc["age 50+", "cautions"]
 

@@ -94,7 +94,7 @@ class Priors:
         return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
 
 
-ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.54, 2.7, 0.43, 0.3, 0.7, 300_000)
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.45, 2.1, 0.43, 0.3, 0.7, 300_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
 SCREENED = Priors(4.0, 5.0, 0.15, 75.0, 0.01, 2.6, 0.6, 1.4, 0.25, 0.18, 0.7, 50_000)
 

@@ -16,8 +16,8 @@ from thyrolib.intervals.mixture.search import Candidates, search
 _TOLERATED_DISPERSION = 1.2  # deviance per bin
 _NEAR_SDS = 5
 _ABRUPT_END, _TRIMMED_HEAVY_ODDS = 0.55, 0.05
-_UNSHOWN_SICK = 0.02, 0.08  # the shares between which companions lose their say
-_DISPUTED_SDS, _DISPUTED_SHARE = 0.375, 0.95
+_UNSHOWN_SICK = 0.01, 0.04  # the shares between which companions lose their say
+_DISPUTED_SDS, _DISPUTED_SHARE = 0.2, 0.97
 
 
 def fit(table: FrequencyTable) -> MixtureModel:
