@@ -86,10 +86,11 @@ def _best_comb(
 ) -> tuple[int, float, float]:
     """Which step explains most of the jags, how much, and how far its teeth raise a log count."""
     single: Any = np.float32  # precise enough, and twice as quick
-    combs = _on_tooth(single(grid), float(grid[1] - grid[0]), single(steps[:, None]))
-    patterns = np.diff(combs.view(np.int8), 3) * single(weights)
-    matches, teeth = patterns @ single(jags), combs.sum(axis=1)
-    rises = np.maximum(matches, 0) / (np.einsum("ij,ij->i", patterns, patterns) + 1e-9)
+    # A column for each step, since NumPy is slow along a short last axis.
+    combs = _on_tooth(single(grid[:, None]), float(grid[1] - grid[0]), single(steps)).view(np.int8)
+    patterns = np.diff(combs, 3, axis=0).astype(single)
+    matches, teeth = single(weights * jags) @ patterns, combs.sum(axis=0, dtype=np.int16)
+    rises = np.maximum(matches, 0) / (single(weights**2) @ np.square(patterns, out=patterns) + 1e-9)
     gains = rises * matches * ((teeth >= _FEWEST_TEETH) & (len(grid) - teeth >= _FEWEST_GAPS))
     ties = np.flatnonzero(gains >= gains.max() * (1 - 1e-6))
     best = int(ties[len(ties) // 2])
@@ -106,4 +107,6 @@ def _is_only_valleys(heights: Floats, expected: Floats, jags: Floats) -> bool:
 
 
 def _on_tooth(values: Floats, fine: float, coarse: Floats | float) -> np.ndarray:
-    return np.abs(values - np.rint(values / coarse) * coarse) < fine / 2
+    places = values / coarse
+    places -= np.rint(places)
+    return np.abs(places, out=places) < fine / 2 / coarse
