@@ -44,9 +44,9 @@ def main() -> None:
     note = (
         f"*Simulated* is the upper limit's mean error in {CLINICS} clinics whose truth is known. "
         "*Real* is that limit, in mIU/L, from the untrimmed TSH results alone of NHANES adults "
-        f"aged 18-59. A direct study of {direct.n} strictly selected people among them gives "
-        f"{direct.upper:.2f}, and {(real > direct.upper).sum()} of the {len(real)} methods lie "
-        "above it."
+        "aged 18-59, balanced by sex and age as in the paper. A direct study of strictly selected "
+        f"people ({direct.n} without outliers) gives {direct.upper:.2f}, and "
+        f"{(real > direct.upper).sum()} of the {len(real)} methods lie above it."
     )
     path = Path(__file__).parent / "results" / "tsh_methods.md"
     path.write_text("\n".join([*lines, "", note, ""]), encoding="utf-8")

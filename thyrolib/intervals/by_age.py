@@ -153,9 +153,11 @@ def _uncertain_ages(
                 uncertain.append(age)
     if not uncertain:
         return ()
+    first, last = round(uncertain[0]), round(uncertain[-1])
+    ages = f"age {first}" if first == last else f"some ages from {first} to {last}"
     sentence = (
-        f"At some ages from {uncertain[0]:.0f} to {uncertain[-1]:.0f}, these results cannot tell "
-        "the healthy from the sick. Read the limits with their confidence intervals."
+        f"At {ages}, these results cannot tell the healthy from the sick. Read the limits with "
+        "their confidence intervals."
     )
     return (Caution("uncertain limit", sentence),)
 

@@ -79,10 +79,7 @@ class CompanionEffect:
                 f"{', '.join(named[:_MOST_NAMED])}{more}. {alone}"
             )
         if self.related:
-            return (
-                "Other tests set no patient aside, which counts against disease in the tails "
-                f"({len(self.related)} related). {alone}"
-            )
+            return f"Other tests set no patient aside ({len(self.related)} related). {alone}"
         return "The other tests said nothing about who is sick."
 
 
