@@ -3,7 +3,7 @@
     python -m benchmarks.tune_mixture FOLDER [--stages alone screened doubt]
 
 FOLDER is as for benchmarks.ribench and benchmarks.realmix. Each stage starts from the constants in
-thyrolib.intervals.mixture, and scales one at a time for as long as that gains over 0.3%.
+thyrolib.intervals.mixture, and scales one at a time for as long as that gains over 1%.
 benchmarks.held_out is never used here.
 """
 
@@ -19,7 +19,8 @@ from scipy import special
 
 from benchmarks import realmix, ribench, textbook_shapes
 from thyrolib import datasets
-from thyrolib.intervals.companions import robust_scores, suspicion_from_table
+from thyrolib.intervals.companions.scale import robust_scores
+from thyrolib.intervals.companions.suspicion import suspicion_from_table
 from thyrolib.intervals.core.frequency import FrequencyTable
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.mixture.families import ALONE, SCREENED, Priors
@@ -29,7 +30,7 @@ from thyrolib.seeds import generator
 
 Z = special.ndtri([0.025, 0.975])
 SETS = 300
-LEAST_GAIN = 0.003
+LEAST_GAIN = 0.01  # smaller gains did not carry over to other sets
 LARGEST_ERROR = 1.0  # so that a few hopeless sets do not decide
 MILD_SHARE = 0.3
 WANTED_COVERAGE = {
@@ -105,7 +106,7 @@ def screened_case(values: ArrayLike, companions: ArrayLike, z_score: Callable) -
     suspicion = suspicion_from_table(values, rows.numbers, companions)
     kept = rows.only(~suspicion.flagged(robust_scores(rows.numbers), rows.counts))
     table, everyone = kept.unrounded_table(), rows.unrounded_table()
-    reach = earned_reach(suspicion.reach, fit(everyone), set_aside=1 - table.n / everyone.n)
+    reach = earned_reach(suspicion, fit(everyone), everyone.n, table)
     return Case(table, z_score, 0, everyone, reach)
 
 
@@ -244,7 +245,7 @@ def main() -> None:
     }
     alone, screened = ALONE, SCREENED
     if "alone" in arguments.stages:
-        weights = dict.fromkeys(single, 1) | {"real": 3, "textbook": 2, "graded": 2}
+        weights = dict.fromkeys(single, 1) | {"real": 3, "textbook": 2}
         alone = descend(alone, lambda p: errors(single, p, p), weights)
         print("ALONE =", alone)
     if "screened" in arguments.stages:

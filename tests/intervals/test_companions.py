@@ -78,6 +78,17 @@ def test_mild_disease_in_this_test_alone_sets_nobody_aside(correlation, seed):
     assert error(fit) < error(intervals.estimate(values.round(1))) + 0.03
 
 
+def test_disease_that_shows_in_half_of_the_sick_is_not_taken_for_health_in_the_rest():
+    errors = []
+    for seed in range(8):
+        values, others = panel(seed, sick_share=0, correlation=-0.3, tests=10)
+        rng = np.random.default_rng(seed + 20)
+        values[:1600] *= rng.lognormal(0.85, 0.3, 1600)
+        others.iloc[:800] += 30 * rng.exponential(size=(800, 10))
+        errors.append(error(intervals.estimate(values.round(1), companions=others)))
+    assert np.mean(errors) < 0.15
+
+
 @pytest.mark.parametrize(
     "curve",
     [np.square, np.abs, lambda z: -((z - 0.5) ** 2) / 2, lambda z: 1.5 * np.maximum(z, 0)],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from thyrolib.intervals.bias import BR_THRESHOLD, bias_ratio
 from thyrolib.intervals.by_age import AgeCurve, estimate_by_age
-from thyrolib.intervals.companions import CompanionEffect
+from thyrolib.intervals.companions.suspicion import CompanionEffect
 from thyrolib.intervals.estimation import DIRECT_METHODS, INDIRECT_METHODS, estimate
 from thyrolib.intervals.labels import METHOD_NAMES
 from thyrolib.intervals.partitioning import (

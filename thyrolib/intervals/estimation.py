@@ -24,7 +24,8 @@ from thyrolib.intervals import (
     robust,
 )
 from thyrolib.intervals.checks import check_for_indirect_method, limit_cautions, peak_cautions
-from thyrolib.intervals.companions import Suspicion, robust_scores, suspicion_from_table
+from thyrolib.intervals.companions.scale import robust_scores
+from thyrolib.intervals.companions.suspicion import Suspicion, suspicion_from_table
 from thyrolib.intervals.core.model import Model
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.mixture.fitting import fit_screened
@@ -139,7 +140,7 @@ def estimate_rows(
         kept = rows.only(~flagged).unrounded_table() if flagged.any() else table
         effect = suspicion.effect(1 - kept.n / table.n, fit.limit_texts())
         if suspicion.reach:
-            model = fit_screened(model, table.n, kept, suspicion.reach)
+            model = fit_screened(model, table.n, kept, suspicion)
         fit = replace(fit, model=model, companions=effect)
         cautions += suspicion.cautions
     cautions += [*fit.model.cautions, *limit_cautions(fit, extrapolates=indirect)]

@@ -11,7 +11,7 @@ from thyrolib.cautions import Caution
 from thyrolib.censoring import ABOVE, BELOW, MEASURED
 from thyrolib.errors import InputError
 from thyrolib.formatting import number
-from thyrolib.intervals.companions import CompanionEffect
+from thyrolib.intervals.companions.suspicion import CompanionEffect
 from thyrolib.intervals.core.frequency import Floats, FrequencyTable
 from thyrolib.intervals.core.model import BoxCoxModel, Model
 from thyrolib.metrics import tails

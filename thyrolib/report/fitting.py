@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from thyrolib.cautions import Caution
 from thyrolib.errors import InputError
 from thyrolib.intervals import IntervalFit
-from thyrolib.intervals.companions import Scale, Suspicion, evenly_chosen, suspicion
+from thyrolib.intervals.companions.hidden_scale import is_piled
+from thyrolib.intervals.companions.reflex import Trigger, reflex_cautions
+from thyrolib.intervals.companions.scale import Scale, evenly_chosen
+from thyrolib.intervals.companions.suspicion import Suspicion, suspicion
 from thyrolib.intervals.core.frequency import Counts, Floats
 from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.estimation import estimate_rows
-from thyrolib.intervals.hidden_scale import is_piled
-from thyrolib.intervals.reflex import Trigger, reflex_cautions
 from thyrolib.reading import Analyte, Export
 from thyrolib.reading.export.layout import is_long
 

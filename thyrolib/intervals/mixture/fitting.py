@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from thyrolib.cautions import Caution
+from thyrolib.intervals.companions.suspicion import Suspicion
 from thyrolib.intervals.core.frequency import FrequencyTable
 from thyrolib.intervals.mixture.bins import Bins, make_bins
 from thyrolib.intervals.mixture.families import ALONE, SCREENED, Designs, Priors, all_designs
@@ -26,13 +27,14 @@ def fit(table: FrequencyTable) -> MixtureModel:
     return MixtureModel.of(posterior, posterior, bins, table.n, size)
 
 
-def fit_screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float) -> MixtureModel:
+def fit_screened(
+    alone: MixtureModel, n: int, kept: FrequencyTable, suspicion: Suspicion
+) -> MixtureModel:
     """Learn the healthy shape from those of ``n`` patients whom their other tests do not flag.
 
-    ``reach``, from 0 to 1, is how far those tests can be trusted to have shown disease. The parts
-    of the result describe all patients, as do those of the fit ``alone``.
+    The parts of the result describe all patients, as do those of the fit ``alone``.
     """
-    model = _screened(alone, n, kept, earned_reach(reach, alone, set_aside=1 - kept.n / n))
+    model = _screened(alone, n, kept, earned_reach(suspicion, alone, n, kept))
     ends = np.array([-LIMIT_Z, LIMIT_Z])
     outward = (alone.healthy.z_score(model.healthy.value_at(ends)) - ends) * [-1, 1]
     if outward.max() <= _DISPUTED_SDS or alone.healthy_share > _DISPUTED_SHARE:
@@ -59,12 +61,17 @@ def _screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float) -
     return MixtureModel.of(posterior, _posterior(designs, sick, bins.unit), bins, n, size)
 
 
-def earned_reach(reach: float, alone: MixtureModel, *, set_aside: float) -> float:
-    """No reach where the histogram holds clearly more sick than the companions pointed to.
+def earned_reach(suspicion: Suspicion, alone: MixtureModel, n: int, kept: FrequencyTable) -> float:
+    """How far, from 0 to 1, the companions can be trusted to have shown the disease there is.
 
-    The disease then shows in this test alone, and their silence says nothing about its tails.
+    Not at all if the test alone shows more sick than they set aside, or if it still shows some in a
+    tail that they do not follow. Their silence then says nothing about that tail.
     """
-    return reach * float(np.interp(1 - alone.healthy_share - set_aside, _UNSHOWN_SICK, (1, 0)))
+    sick = (1 - alone.healthy_probability(kept.values)) * kept.counts / kept.n
+    by_side = np.bincount(kept.values > alone.healthy.median, sick, 2)
+    unshown = kept.n / n - alone.healthy_share
+    overall, *sides = np.interp([unshown, *by_side], _UNSHOWN_SICK, (1, 0))
+    return float(suspicion.reach * overall * np.maximum(sides, suspicion.followed).min())
 
 
 def posterior_under(priors: Priors, table: FrequencyTable) -> tuple[Posterior, Bins, float]:

@@ -7,6 +7,7 @@ look like disease. Each value is therefore taken as a range of a hidden normal s
 import numpy as np
 from scipy import special
 
+from thyrolib.intervals.companions.scale import GOLDEN_RATIO
 from thyrolib.intervals.core.frequency import Floats
 
 _LEAST_PILE = 0.25  # from here on, a pile holds a quartile
@@ -14,7 +15,6 @@ _PILE_TO_SHORTER_SIDE = 5  # the peak of a coarsely rounded test has many result
 _MOST_LOPSIDED = 1.5  # the ratio of the median's distances from the first and the last decile
 _MOST_CORRELATION = 0.98
 _MOST_ROWS_TO_SORT = 100_000
-GOLDEN_RATIO = 0.6180339887498949
 
 
 def is_piled(ordered: Floats) -> bool:
