@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from thyrolib import intervals
+from thyrolib import InputError, intervals
+from thyrolib.cli import main
 from thyrolib.reading import read_export
+from thyrolib.reading.export import assembly
 from thyrolib.report.fitting import Panel, companion_note
 
 N = 6000
@@ -70,3 +74,56 @@ def test_a_capped_egfr_does_not_narrow_creatinine(tmp_path):
     fitter, rows = fitter_of(table, tmp_path, "Creatinine")
     fit = fitter.fit(rows)
     assert [fit.lower, fit.upper] == pytest.approx([52.8, 102.8], rel=0.02)
+
+
+def command(table, path, *options):
+    table.to_csv(path / "export.csv", index=False)
+    given = [str(path / "export.csv"), "--out", str(path / "out"), "--overwrite", *options]
+    assert main(["intervals", *given]) == 0
+    return pd.read_csv(path / "out" / "intervals.csv", index_col="analyte", dtype=str)
+
+
+@pytest.mark.parametrize("layout", ["wide", "long", "undated"])
+def test_choosing_tests_changes_no_number_or_caution(thyroid, tmp_path, layout):
+    ordered = (thyroid["TSH"] > 4) | (np.random.default_rng(1).random(N) < 0.15)
+    table = thyroid.assign(FT4=thyroid["FT4"].where(ordered))
+    if layout != "wide":
+        table = table.melt("patient id", var_name="test", value_name="result").dropna()
+    if layout == "long":
+        table["date"] = "2024-03-01"
+    whole, chosen = command(table, tmp_path), command(table, tmp_path, "--test", "FT4")
+    pd.testing.assert_frame_equal(chosen, whole.loc[["FT4"]])
+    assert ("abnormal TSH" in str(chosen.at["FT4", "cautions"])) == (layout != "undated")
+
+
+@pytest.mark.parametrize("step", ["read_results", "make_analyte"])
+def test_an_unreadable_test_stops_only_a_run_that_asks_for_it(thyroid, tmp_path, monkeypatch, step):
+    def failing(*arguments, original=getattr(assembly, step)):  # noqa: B008
+        if "FT3" in (arguments[1], getattr(arguments[0], "test", "")):
+            raise InputError("unreadable")
+        return original(*arguments)
+
+    monkeypatch.setattr(assembly, step, failing)
+    thyroid.assign(FT3=thyroid["FT4"]).to_csv(tmp_path / "export.csv", index=False)
+    export = read_export(tmp_path / "export.csv", tests=["FT4"])
+    assert [test.name for test in export.analytes] == ["FT4"]
+    assert [test.name for test in export.all_tests] == ["TSH", "FT4"]
+    with pytest.raises(InputError, match="unreadable"):
+        read_export(tmp_path / "export.csv", tests=["FT3"])
+
+
+def test_a_damaged_test_that_was_not_chosen_goes_unmentioned(thyroid, tmp_path, capsys):
+    command(thyroid.assign(FT3=["4.1", "3-5"] * (N // 2)), tmp_path, "--test", "FT4")
+    assert "FT3" not in "".join(capsys.readouterr())
+
+
+def test_the_terminal_says_when_other_tests_moved_a_limit(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    sick, z = rng.random(N) < 0.2, rng.standard_normal((5, N))
+    table = pd.DataFrame({"TSH": np.exp(0.4 + 0.5 * (z[0] + 1.7 * sick)).round(2)})
+    for name, noise in zip(["TPOAb", "TgAb", "TRAb"], z[2:], strict=True):
+        table[name] = np.exp(2 + 0.4 * (noise + 3 * sick)).round(1)
+    command(table.assign(FT4=(16 + 2 * z[1]).round(1)), tmp_path)
+    printed = capsys.readouterr().out
+    assert re.search(r"Note, TSH\. .*TPOAb.*Without them", printed)
+    assert "Note, FT4" not in printed

@@ -203,6 +203,8 @@ def _summary(findings: "Report") -> list[str]:
     unchecked: dict[str, list[str]] = {}
     for analyte in fitted:
         lines += [f"Caution, {analyte.name}. {caution}" for caution in report.cautions_of(analyte)]
+        if moved := remarks.moved_by_companions(analyte):
+            lines.append(f"Note, {analyte.name}. {moved}")
         for note in remarks.unchecked(analyte):
             unchecked.setdefault(note, []).append(analyte.name)
     for note, names in unchecked.items():

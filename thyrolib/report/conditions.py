@@ -4,7 +4,7 @@ import csv
 import operator
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from thyrolib import privacy
 from thyrolib.censoring import ABOVE, BELOW, MEASURED, Results
 from thyrolib.errors import InputError
-from thyrolib.reading import Analyte, Export, read_export
+from thyrolib.reading import Analyte, Export
 from thyrolib.reading.names import age_scale
 from thyrolib.report.in_use import NUMBER, to_unit_of
 from thyrolib.report.trimesters import completed_weeks
@@ -107,10 +107,9 @@ def heading_named(export: Export, name: str, called: str) -> str:
 def _test_named(export: Export, name: str) -> Analyte | None:
     with suppress(InputError):
         return export[name]
-    if export.options.get("tests") and name not in (*export.columns, *export.columns.values()):
-        options: dict[str, Any] = export.options | {"tests": []}
+    if name not in (*export.columns, *export.columns.values()):
         with suppress(InputError):  # it may be in the file, though not among those to be fitted
-            return read_export(export.path, **options)[name]
+            return replace(export, analytes=export.all_tests)[name]
     return None
 
 

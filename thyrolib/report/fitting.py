@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from thyrolib.cautions import Caution
-from thyrolib.errors import InputError
 from thyrolib.intervals import IntervalFit
 from thyrolib.intervals.companions.hidden_scale import is_piled
 from thyrolib.intervals.companions.reflex import Trigger, reflex_cautions
@@ -20,8 +19,8 @@ from thyrolib.intervals.core.tabulation import Rows
 from thyrolib.intervals.estimation import estimate_rows
 from thyrolib.reading import Analyte, Export
 from thyrolib.reading.export.layout import is_long
+from thyrolib.report.population import finely_rounded
 
-_MOST_DISTINCT_VALUES = 50_000
 # Results are scored against those of the same sex and age, where there are enough of them.
 _AGE_BANDS = (1, 6, 12, 18, 45, 65)
 _FEWEST_PEERS, _MOST_ROWS_FOR_SCALES = 300, 200_000
@@ -93,13 +92,12 @@ class Panel:
 
     def __init__(self, export: Export) -> None:
         self._scores: dict[str, _Scores] = {}
-        usable = [a for a in export.analytes if not a.problem and np.isfinite(a.values).any()]
-        if len(usable) < 2:
+        usable = [a for a in export.all_tests if not a.problem and np.isfinite(a.values).any()]
+        long = is_long(export.columns)
+        # Without patients and dates, nothing tells which rows belong together.
+        if len(usable) < 2 or (long and not {"patient", "date"} <= set(export.people)):
             return
-        try:
-            self._visits = export.visits if is_long(export.columns) else None
-        except InputError:  # nothing tells which results belong together
-            return
+        self._visits = export.visits if long else None
         everyone = _peer_groups(export.people)
         for analyte in usable:
             peers, visits, firsts = everyone[analyte.rows], None, None
@@ -119,7 +117,7 @@ class Panel:
         detection_limit: float | None = None,
     ) -> RowFitter:
         """The fitter of a test's ``kept`` rows."""
-        values, sides = _finely_rounded(analyte.values[kept]), analyte.censoring[kept]
+        values, sides = finely_rounded(analyte.values[kept]), analyte.censoring[kept]
         steps = np.nan_to_num(analyte.steps_at(kept))
         suspected, levels = None, np.zeros(len(values), np.int64)
         cautions: tuple[Caution, ...] = ()
@@ -156,14 +154,6 @@ class Panel:
 def companion_note(fit: IntervalFit) -> str:
     """Which other tests helped this fit, and by how much; empty if none did."""
     return str(fit.companions) if fit.companions and fit.companions.related else ""
-
-
-def _finely_rounded(values: Floats) -> Floats:
-    """Five significant digits of unrounded results lose nothing, and keep every fit quick."""
-    if len(pd.unique(values[:: len(values) // 200_000 + 1])) <= _MOST_DISTINCT_VALUES:
-        return values
-    scale = 10 ** (4 - np.floor(np.log10(np.abs(values) + 1e-200)))
-    return np.rint(values * scale) / scale
 
 
 def _peer_groups(people: pd.DataFrame) -> NDArray[np.int8]:

@@ -163,15 +163,19 @@ def _in_period(dates: NDArray[np.datetime64], settings: Settings) -> NDArray[np.
     return (dates >= first) & (dates < last)
 
 
+def finely_rounded(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Five significant digits of unrounded results lose nothing, and keep every fit quick."""
+    if len(pd.unique(values[:: len(values) // 200_000 + 1])) <= _MOST_DISTINCT_VALUES:
+        return values
+    scale = 10 ** (4 - np.floor(np.log10(np.abs(values) + 1e-200)))
+    return np.rint(values * scale) / scale
+
+
 def _distinct_results(
     values: NDArray[np.float64], censoring: NDArray[np.int8]
 ) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.int8]]:
     """Each result's position among the distinct ones, and their values and censoring."""
-    if len(pd.unique(values[:: len(values) // 200_000 + 1])) > _MOST_DISTINCT_VALUES:
-        # Unrounded results: five significant digits lose nothing, and keep every fit quick.
-        scale = 10 ** (4 - np.floor(np.log10(np.abs(values) + 1e-200)))
-        values = np.rint(values * scale) / scale
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(finely_rounded(values))
     codes, combined = pd.factorize(3 * codes + (censoring + 1))
     return codes.astype(np.int32), distinct[combined // 3], (combined % 3 - 1).astype(np.int8)
 

@@ -48,6 +48,16 @@ def notes_on(analyte: AnalyteResult, results: Iterable[GroupResult]) -> list[str
     return notes + unchecked(analyte)
 
 
+def moved_by_companions(analyte: AnalyteResult) -> str:
+    """One note for all the proposed groups whose limits other tests moved noticeably, or ""."""
+    groups = [result.group for result in analyte.decided if result.moved_by_companions]
+    if not (groups and (fit := groups[0].fit)):
+        return ""
+    whose = f"{title(groups[0].name)}: " if len(analyte.decided) > 1 else ""
+    alike = "; ".join(group.name for group in groups[1:])
+    return whose + companion_note(fit) + f" Likewise: {alike}." * bool(alike)
+
+
 def unchecked(analyte: AnalyteResult) -> list[str]:
     """What the results could not settle about a test's drift and its unused columns."""
     drift = analyte.drift.note if analyte.drift else ""

@@ -23,6 +23,8 @@ from thyrolib.report.population import Population
 from thyrolib.report.settings import Settings
 from thyrolib.report.splitting import Partition
 
+_NOTICEABLE = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class GroupResult:
@@ -50,6 +52,8 @@ class GroupResult:
         Whether it would be proposed, could it be fitted.
     misfit
         The caution on ages within its bands that it does not fit.
+    alone
+        A proposed group's fit without the other tests, if any of them helped.
     """
 
     group: Group
@@ -63,19 +67,26 @@ class GroupResult:
     reported: tuple[str, str] = ("", "")
     left_out: bool = False
     misfit: Caution | None = None
+    alone: IntervalFit | None = None
 
     @cached_property
     def bias_ratios(self) -> dict[str, Pair]:
         """Each other method's bias ratios against this interval; NaN where there is none."""
-        ratios = dict.fromkeys(self.others, (math.nan, math.nan))
-        for method, other in self.others.items():
-            if other and (fit := self.group.fit):
-                # Below the assay's range the lower limit has no number, so the width is from 0.
-                limits = [(0.0 if math.isnan(f.lower) else f.lower, f.upper) for f in (other, fit)]
-                with suppress(InputError):  # an infinite limit, which has its own caution
-                    lower, upper = intervals.bias_ratio(*limits)
-                    ratios[method] = math.nan if math.isnan(fit.lower) else lower, upper
-        return ratios
+        return {method: self._against(other) for method, other in self.others.items()}
+
+    @property
+    def moved_by_companions(self) -> bool:
+        """Whether other tests moved a limit by a bias ratio of more than 0.25."""
+        return any(ratio > _NOTICEABLE for ratio in self._against(self.alone))
+
+    def _against(self, other: IntervalFit | None) -> Pair:
+        if other and (fit := self.group.fit):
+            # Below the assay's range the lower limit has no number, so the width is from 0.
+            limits = [(0.0 if math.isnan(f.lower) else f.lower, f.upper) for f in (other, fit)]
+            with suppress(InputError):  # an infinite limit, which has its own caution
+                lower, upper = intervals.bias_ratio(*limits)
+                return math.nan if math.isnan(fit.lower) else lower, upper
+        return math.nan, math.nan
 
     @cached_property
     def agreement(self) -> dict[str, bool | None]:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
@@ -65,7 +66,8 @@ def read_export(
         Headings that are not recognised, by role, such as ``{"sex": "Kjønn"}``. None says that the
         file has no such column. `Table.find` lists the roles.
     tests
-        The tests to keep, by name, code or heading. By default all are kept.
+        The tests to keep, by name, code or heading. By default all are kept. A report still uses
+        the others as companions, so the choice changes no limit.
     rename
         New names for tests, by name, code or heading, such as ``{"Thyreotropin": "TSH"}``.
     catalogue
@@ -109,34 +111,34 @@ def read_export(
             pooling.refuse_panels(table.head(), roles, stated)
             blocks = {roles["value"]: grouping.long_tests(table, roles, listed)}
         else:
-            headings, ignored = wide.test_headings(table, roles, stated, [*tests, *rename])
+            headings, ignored = wide.test_headings(table, roles, stated, tests, list(rename))
             blocks = grouping.wide_tests(table, headings, roles)
         public = [*tests, *table.columns, *listed, *chain(*listed.values())]
         found = NamedTests(blocks, rename, table, public)
         del blocks
         found.require("tests (--test)", tests)
         found.require("units (--unit)", units)
-        chosen = {
-            heading: wanted
-            for heading, under in found.by_heading.items()
-            if (wanted := [test for test in under if not tests or found.naming(test, tests)])
-        }
-        unused = layout.unused_columns(table, roles, list(found.by_heading), chosen)
+        chosen = {test for test in found.rows if not tests or found.naming(test, tests)}
+        unused = layout.unused_columns(table, roles, list(found.by_heading))
         statuses = status.read_statuses(table, roles, stated, list(unused))
         analytes = []
-        for heading in progress(chosen, desc="Reading tests"):
+        for heading in progress(found.by_heading, desc="Reading tests"):
+            under = found.by_heading[heading]
             own = [marked for name, marked in statuses.items() if unused[name] in ("", heading)]
             void, correcting = status.combined(own, len(table))
-            column = read_results(table, heading, roles, stated, meanings, void)
-            # A row that corrects one test may leave the others empty.
-            correcting &= np.isfinite(column.cells.values) | (column.cells.texts.codes != 0)
-            for test in chosen[heading]:
-                rows = found.rows[test]
-                if dates is not None and "patient" in roles and correcting[rows].any():
-                    void[rows] |= status.superseded(correcting[rows], patients[rows], dates[rows])
-                unit = next((units[name] for name in found.naming(test, units)), "")
-                analytes.append(make_analyte(test, found, column, unit, meanings))
-            del column
+            with _skipping_errors(unless=not chosen.isdisjoint(under)):
+                column = read_results(table, heading, roles, stated, meanings, void)
+                # A row that corrects one test may leave the others empty.
+                correcting &= np.isfinite(column.cells.values) | (column.cells.texts.codes != 0)
+                for test, rows in under.items():
+                    if dates is not None and "patient" in roles and correcting[rows].any():
+                        later = correcting[rows]
+                        void[rows] |= status.superseded(later, patients[rows], dates[rows])
+                    unit = next((units[name] for name in found.naming(test, units)), "")
+                    with _skipping_errors(unless=test in chosen):
+                        analytes.append(make_analyte(test, found, column, unit, meanings))
+                del column
+    wanted = {found.labels[test] for test in chosen}
     meanings.require_used()
     release_memory()
     place = {test: index for index, test in enumerate(names.TESTS)}
@@ -148,13 +150,19 @@ def read_export(
         source,
         sha256.result(),
         people.result(),
-        tuple(analytes),
+        tuple(analyte for analyte in analytes if analyte.name in wanted),
         roles,
         ignored,
         options,
         table,
         unused,
+        tuple(analytes),
     )
+
+
+def _skipping_errors(*, unless: bool) -> AbstractContextManager[None]:
+    """A test that was not asked for is done without if it cannot be read."""
+    return nullcontext() if unless else suppress(InputError)
 
 
 def _sha256(path: Path) -> str:

@@ -1,7 +1,7 @@
 """Which column of an export is which."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 from thyrolib.errors import InputError
 from thyrolib.reading import names
@@ -132,13 +132,11 @@ def columns_beside(table: Table, heading: str, roles: dict[str, str]) -> dict[st
     return {role: other for role, other in found.items() if other}
 
 
-def unused_columns(
-    table: Table, roles: dict[str, str], results: list[str], chosen: Iterable[str]
-) -> dict[str, str]:
+def unused_columns(table: Table, roles: dict[str, str], results: list[str]) -> dict[str, str]:
     """Each column that nothing accounts for, and the one test it is about, as ``FT4 status`` is."""
     # A status may have codes that are not known, and of a comment only the limits are read.
     taken = {*results, *(heading for role, heading in roles.items() if role != "status")}
-    taken.update(*(columns_beside(table, heading, roles).values() for heading in chosen))
+    taken.update(*(columns_beside(table, heading, roles).values() for heading in results))
     taken.discard(roles.get("comment", ""))
     tests = [] if "value" in roles else results
     named = {t: set(names.words(names.without_result(split_unit(t)[0]))) for t in tests}

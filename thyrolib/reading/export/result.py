@@ -43,6 +43,8 @@ class Export:
     unused
         The columns that are neither tests nor fully accounted for by a role, each with the heading
         of the one test that it is about, or "".
+    all_tests
+        ``analytes``, and those of the file's other tests that could be read.
     """
 
     path: Path
@@ -54,6 +56,7 @@ class Export:
     options: dict[str, Any]
     table: Table
     unused: dict[str, str]
+    all_tests: tuple[Analyte, ...]
 
     def __getitem__(self, name: str) -> Analyte:
         """The one test with this name, code or heading."""

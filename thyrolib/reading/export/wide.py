@@ -20,7 +20,11 @@ _SURVEY_WEIGHT = re.compile(r"(?i)wt[a-z0-9]{2,6}|.*(weight|wgt)\d*")
 
 
 def test_headings(
-    table: Table, roles: dict[str, str], stated: Mapping[str, str | None], named: list[str]
+    table: Table,
+    roles: dict[str, str],
+    stated: Mapping[str, str | None],
+    tests: list[str],
+    renamed: list[str],
 ) -> tuple[list[str], dict[str, str]]:
     """The columns that hold tests, and the reason for leaving each other one alone."""
     taken = [heading for role, heading in roles.items() if role != "value"]
@@ -32,10 +36,8 @@ def test_headings(
     ignored = {heading: reason for heading, reason in reasons.items() if reason}
     if stated.get("value"):
         headings = [roles["value"]]
-    asked = [
-        h for h in free if any(Identity(split_unit(h)[0], heading=h).is_called(n) for n in named)
-    ]
-    for heading in headings:
+    asked, only = _called(free, tests + renamed), _called(free, tests)
+    for heading in [] if only else headings:  # a column that is not asked for stops nothing
         unnamed = not names.known_test(names.bare(heading))
         if (
             unnamed
@@ -54,6 +56,10 @@ def test_headings(
     _place_units(sample, headings, roles, stated)
     used = [*headings, *roles.values()]
     return headings, {h: reason for h, reason in ignored.items() if h not in used}
+
+
+def _called(headings: list[str], given: list[str]) -> list[str]:
+    return [h for h in headings if any(map(Identity(split_unit(h)[0], heading=h).is_called, given))]
 
 
 def _place_units(

@@ -25,7 +25,7 @@ def covariates(export: Export, analyte: Analyte) -> list[str]:
         return []
     if export not in _FOUND:
         known = {*export.unused, *export.columns.values()}
-        known |= {test.heading for test in export.analytes if test.unit}
+        known |= {test.heading for test in export.all_tests if test.unit}
         _FOUND[export] = {h: _likeness(export, h) for h in export.table.columns if h not in known}
     likeness, wanted = _FOUND[export], ["codes"]
     if analyte.test in ("TSH", "FT4"):  # T3 goes with routine tests, such as haematocrit
