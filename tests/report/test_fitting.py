@@ -119,11 +119,20 @@ def test_a_damaged_test_that_was_not_chosen_goes_unmentioned(thyroid, tmp_path, 
 
 def test_the_terminal_says_when_other_tests_moved_a_limit(tmp_path, capsys):
     rng = np.random.default_rng(0)
-    sick, z = rng.random(N) < 0.2, rng.standard_normal((5, N))
-    table = pd.DataFrame({"TSH": np.exp(0.4 + 0.5 * (z[0] + 1.7 * sick)).round(2)})
+    sick, z = rng.random(N) < 0.15, rng.standard_normal((5, N))
+    table = pd.DataFrame({"TSH": np.exp(0.4 + 0.5 * (z[0] + 1.5 * sick)).round(2)})
     for name, noise in zip(["TPOAb", "TgAb", "TRAb"], z[2:], strict=True):
-        table[name] = np.exp(2 + 0.4 * (noise + 3 * sick)).round(1)
+        table[name] = np.exp(2 + 0.4 * (noise + 4 * sick)).round(1)
     command(table.assign(FT4=(16 + 2 * z[1]).round(1)), tmp_path)
     printed = capsys.readouterr().out
     assert re.search(r"Note, TSH\. .*TPOAb.*Without them", printed)
     assert "Note, FT4" not in printed
+
+
+def test_a_column_of_several_tests_stops_only_a_run_that_takes_it(thyroid, tmp_path):
+    kinds = np.resize(["FT3", "TPOAb"], N)
+    mixed = (thyroid["FT4"] * np.where(kinds == "FT3", 0.3, 5)).round(1)
+    thyroid.assign(what=kinds, found=mixed).to_csv(tmp_path / "export.csv", index=False)
+    with pytest.raises(InputError, match="several tests"):
+        read_export(tmp_path / "export.csv")
+    assert read_export(tmp_path / "export.csv", tests=["TSH"]).analytes[0].name == "TSH"
