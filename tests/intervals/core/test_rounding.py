@@ -153,3 +153,46 @@ def test_a_shoulder_or_a_valley_is_no_comb(step):
     for seed in range(20):
         values, counts = np.unique(np.rint(routine(seed, 6 / step, 0.17)[0]), return_counts=True)
         assert find_teeth(values, counts.astype(float)) is None
+
+
+@pytest.mark.parametrize("stated", [None, 0.01])
+@pytest.mark.parametrize("share", [0.3, 0.7, 1])
+@pytest.mark.parametrize(
+    ("median", "first_step", "own", "kept"),
+    [(15.5, 1.287, 1, 2), (15.5, 1.287, 2, 2), (75, 8.84, 0, 1), (75, 8.84, 1, 1)],
+)
+def test_converted_results_kept_to_more_decimals(median, first_step, own, kept, share, stated):
+    exact, error = routine(0, median, 0.14)
+    converted = (np.rint(exact / first_step) * first_step).round(kept)
+    mixed = np.where(np.arange(len(exact)) < share * len(exact), converted, exact.round(own))
+    fit = intervals.estimate(mixed, steps=stated)
+    assert error(fit) < (0.2 if share == 1 else 0.12)  # one coarse grid tells less
+    assert fit.trustworthy
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_some_results_converted_from_a_slightly_finer_unit(seed):
+    exact, error = routine(seed, 1.2, 0.13)
+    mixed = np.where(np.arange(len(exact)) < 6000, np.rint(exact * 12.87) / 12.87, exact)
+    assert error(intervals.estimate(mixed.round(1))) < 0.2
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3])
+@pytest.mark.parametrize(
+    ("median", "spread", "fine", "coarse"),
+    [(140, 0.016, 1, 5), (138.6, 0.016, 1, 5), (140, 0.016, 1, 2), (4.2, 0.08, 0.1, 0.5)],
+)
+def test_a_preference_for_round_numbers(median, spread, fine, coarse, share):
+    exact, error = routine(0, median, spread)
+    steps = np.where(np.arange(len(exact)) < share * len(exact), coarse, fine)
+    fit = intervals.estimate(np.rint(exact / steps) * steps)
+    assert error(fit) < 0.12
+    assert fit.trustworthy
+
+
+@pytest.mark.parametrize("limit", [4, 5, 6])
+def test_half_the_detection_limit_among_whole_numbers(limit):
+    exact = np.random.default_rng(0).lognormal(np.log(10), 0.6, 10_000)
+    fit = intervals.estimate(np.where(exact < limit, limit / 2, exact.round()))
+    assert fit.limit_texts()[0].startswith(f"<{limit}")
+    assert fit.upper == pytest.approx(10 * np.exp(1.96 * 0.6), rel=0.05)

@@ -18,8 +18,10 @@ from thyrolib.intervals.core.teeth import find_teeth
 
 _NOISE = 4.0  # a count is beyond chance if it is this many Poisson SDs above another
 _FARTHEST_NEIGHBOUR = 120  # whole numbers among results with two decimals are 100 values apart
+_FARTHEST_TOOTH = 1000  # 0.1 mg/dL of creatinine, in µmol/L with two decimals, is 884 values
 _LEAST_SHARE_OF_A_GRID = 0.3
 _SAME_GAP = 0.005
+_FEWEST_DIGITS_IN_A_GAP = 15  # narrower combs are left to `teeth`
 _WIDEST_SPIKE = 1 / 15  # of the central 98%; in wider cells, the healthy peak looks like a spike
 
 
@@ -91,7 +93,9 @@ def with_substitutes_censored(table: FrequencyTable) -> FrequencyTable:
     expected = (under[stop] - under[start]) / (values[stop] - values[start]) * gap
     if gap < 1.75 * step or values[pile] > 0.75 * values[start] or expected < 2 * _NOISE**2:
         return table
-    if counts[pile] < 2 * counts[start : stop + 1].max() and gap < 5 * step:
+    # A low pile may be an ordinary value, if the grid has more holes like the one after it.
+    holes = np.diff(values[start : max(stop, start + 6) + 1]).max()
+    if counts[pile] < 2 * counts[start : stop + 1].max() and gap < min(5 * step, 1.75 * holes):
         return table
     return replace(
         table,
@@ -133,10 +137,11 @@ def _intervals(values: Floats, counts: Floats, step: float) -> _Intervals:
             np.repeat(np.maximum([teeth.fine, teeth.coarse], step), [len(values), used.sum()]),
             np.append(counts - teeth.counts, teeth.counts[used]),
         )
+    digit = _last_digit(values)
     values = _before_second_rounding(values, counts)
     order = np.argsort(values, kind="stable")
     values, counts = values[order], counts[order]
-    widths, shares = _layers(values, counts, np.argsort(-counts, kind="stable"))
+    widths, shares = _layers(values, counts, np.argsort(-counts, kind="stable"), digit)
     rows, layers = np.nonzero(shares)
     widths = np.maximum(widths[rows, layers], max(step, 1e-9 * values[-1]))
     return _Intervals(values[rows], widths, shares[rows, layers])
@@ -170,7 +175,25 @@ def _before_second_rounding(values: Floats, counts: Floats) -> Floats:
 
 
 @compiled(nogil=True)
-def _layers(values: Floats, counts: Floats, commonest_first: Counts) -> tuple[Floats, Floats]:
+def _last_digit(values: Floats) -> float:
+    """The place of the last decimal that any value has; 0 if there are more than three."""
+    scale = 1
+    for value in values:
+        while scale <= 1000 and abs(value * scale - np.rint(value * scale)) > 1e-4:
+            scale *= 10
+    return 1 / scale if scale <= 1000 else 0.0
+
+
+@compiled(nogil=True)
+def _slack(gap: float, digit: float) -> float:
+    """How far the gaps of one grid may differ: converted results are rounded to a last digit."""
+    return max(_SAME_GAP * gap, 1.01 * digit if gap > _FEWEST_DIGITS_IN_A_GAP * digit else 0.0)
+
+
+@compiled(nogil=True)
+def _layers(
+    values: Floats, counts: Floats, commonest_first: Counts, digit: float
+) -> tuple[Floats, Floats]:
     """Split each value's count by width: a row of widths and a row of counts for each value.
 
     A value's neighbours on its own grid lie equally far on both sides, and are about as common.
@@ -184,14 +207,20 @@ def _layers(values: Floats, counts: Floats, commonest_first: Counts) -> tuple[Fl
         count, noise, nearest = counts[j], _NOISE * np.sqrt(counts[j]), min(left, right)
         first, stop = max(j - _FARTHEST_NEIGHBOUR, 0), min(j + _FARTHEST_NEIGHBOUR, size)
         used, explained, k = 0, 0.0, j + 1
-        for i in range(j - 1, first - 1, -1):
+        for i in range(j - 1, max(j - _FARTHEST_TOOTH, -1), -1):
             if count - explained <= noise or used == 2:
                 break
             distance = values[j] - values[i]
-            while k < size and values[k] - values[j] < (1 - _SAME_GAP) * distance:
+            slack = _slack(distance, digit)
+            if i and values[i] - values[i - 1] < slack and counts[i - 1] > counts[i]:
+                continue  # on each side, the commonest value at about that distance counts
+            while k < size and values[k] - values[j] < distance - slack:
                 k += 1
-            if k < size and values[k] - values[j] < (1 + _SAME_GAP) * distance:
-                level = min(np.sqrt(counts[i] * counts[k]), 3 * min(counts[i], counts[k]), count)
+            opposite, m = 0.0, k
+            while m < size and values[m] - values[j] < distance + slack:
+                opposite, m = max(opposite, counts[m]), m + 1
+            if opposite:
+                level = min(np.sqrt(counts[i] * opposite), 3 * min(counts[i], opposite), count)
                 if level > explained + (noise / 2 if distance > 1.01 * nearest else 0):
                     widths[j, used], shares[j, used] = distance, level - explained
                     used, explained = used + 1, level
@@ -202,7 +231,7 @@ def _layers(values: Floats, counts: Floats, commonest_first: Counts) -> tuple[Fl
             used, explained, widest[j] = 0, 0.0, nearest
             for i in range(first, stop if count > 2 else first):
                 off_grid = abs(abs(values[i] - values[j]) - widest[i])
-                if counts[i] > _NOISE**2 and off_grid < _SAME_GAP * widest[i]:
+                if counts[i] > _NOISE**2 and off_grid < _slack(widest[i], digit):
                     widest[j] = max(widest[j], widest[i])
             widths[j, 0], shares[j, 0], shares[j, 1], used = widest[j], 0.0, 0.0, 1
         shares[j, used - 1] += count - explained
