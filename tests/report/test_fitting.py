@@ -131,7 +131,7 @@ def test_the_terminal_says_when_other_tests_moved_a_limit(tmp_path, capsys):
 
 def test_a_column_of_several_tests_stops_only_a_run_that_takes_it(thyroid, tmp_path):
     kinds = np.resize(["FT3", "TPOAb"], N)
-    mixed = (thyroid["FT4"] * np.where(kinds == "FT3", 0.3, 5)).round(1)
+    mixed = (thyroid["FT4"] * np.where(kinds == "FT3", 0.3, 20)).round(1)
     thyroid.assign(what=kinds, found=mixed).to_csv(tmp_path / "export.csv", index=False)
     with pytest.raises(InputError, match="several tests"):
         read_export(tmp_path / "export.csv")
