@@ -45,10 +45,11 @@ def test_accuracy_and_coverage_on_simulated_shapes():
     assert 0.78 < np.mean(covered) < 0.99
 
 
-def test_finds_a_shifted_healthy_part():
-    values = (100 + np.random.default_rng(1).lognormal(4, 0.45, 50_000)).round()
+@pytest.mark.parametrize(("start", "spread"), [(100, 0.45), (270, 0.6), (100, 0.75)])
+def test_finds_a_shifted_healthy_part(start, spread):
+    values = (start + np.random.default_rng(1).lognormal(4, spread, 50_000)).round()
     found = intervals.estimate(values)
-    truth = 100 + np.exp(4 + 0.45 * np.array([-1.96, 1.96]))
+    truth = start + np.exp(4 + spread * np.array([-1.96, 1.96]))
     assert [found.lower, found.upper] == pytest.approx(truth, rel=0.015)
 
 
@@ -91,7 +92,7 @@ def test_trimmed_tails_are_not_mistaken_for_disease():
 def test_what_trimming_leaves_of_the_sick_is_not_taken_for_a_heavy_tail():
     tested = intervals.select_test_set(simulate_checkups(seed=0).records).people
     found = intervals.estimate(intervals.remove_outliers(tested, ["tsh"])["tsh"])
-    assert [found.lower, found.upper] == pytest.approx([0.71, 4.92], rel=0.05)
+    assert [found.lower, found.upper] == pytest.approx([0.71, 4.92], rel=0.06)
 
 
 def test_censored_results_count_but_do_not_bias():

@@ -16,6 +16,8 @@ _FEWEST_PAIRS = 50
 _HARMLESS_SLOPE, _HARMLESS_BEND = 0.23, 0.1  # selecting on such a companion hardly moves a limit
 _ODD_FROM, _ODD_RANGE = 1.25, 2.0  # SDs over which a result goes from usual to wholly odd
 _TRIMMED_AT, _TRIMMED_SD = 2.3, 0.93  # the second is the SD of a standard normal trimmed so
+_EVEN_SCATTER = 1.15  # in health, a companion's SD is alike at low and high results
+_HALVES_ERROR = 4  # of the difference between two halves' slopes, in SDs over the root of n
 _LEAST_SCATTER = 0.3  # where nearly all of a companion's results are one value
 
 
@@ -55,13 +57,13 @@ def hidden_scale(own: Floats, other: Floats) -> HiddenScale | None:
     if len(own) < _FEWEST_PAIRS:
         return None
     scale = HiddenScale(other, own)
-    if abs(scale.slope) < _HARMLESS_SLOPE:
-        return None
-    # Mild disease ties a companion to the result too, but on one side only.
-    varied = other != np.median(other)
-    halves = [half for half in (own < 0, own > 0) if varied[half].sum() >= _FEWEST_PAIRS]
-    slopes = [scale.slope, *(HiddenScale(other[half], own[half]).slope for half in halves)]
-    return scale if min(slopes) > _HARMLESS_SLOPE or max(slopes) < -_HARMLESS_SLOPE else None
+    # Disease only moves a companion out along its long side. So health is what ties the two in the
+    # half of the results where the companion draws back from that side.
+    median, direction = np.median(other), np.sign(scale.slope)
+    half = own * direction * np.sign(other.mean() - median) < 0
+    varies = np.count_nonzero(other[half] != median) >= _FEWEST_PAIRS
+    slope = HiddenScale(other[half], own[half]).slope if varies else scale.slope
+    return scale if min(direction * slope, 2 * abs(scale.slope)) > _HARMLESS_SLOPE else None
 
 
 def follows_from(own: Floats, other: Floats) -> bool:
@@ -81,7 +83,7 @@ def find_link(own: Floats, other: Floats) -> tuple[Link | None, float, float]:
     if central.sum() < _FEWEST_PAIRS:
         return None, 0.0, 0.0
     x, bend = own[central], _bend_in_health(own, other)
-    slope, centre, scatter, strength = _line_in_health(x, other[central] - bend * x**2)
+    slope, centre, scatter, strength = _cleanest_line(x, other[central] - bend * x**2)
     link = Link(slope, bend, centre, scatter, np.zeros(2), np.zeros(2))
     signs, odd = link.signs(other, own), oddness(np.abs(own))
     # Disease in this test alone also takes a patient off the line, though the companion stays
@@ -103,13 +105,30 @@ def _strengths(signs: Floats, odd: Floats) -> Floats:
     return centred @ odd / np.sqrt(centred**2 @ odd**2 + 1e-9)
 
 
+def _cleanest_line(x: Floats, y: Floats) -> tuple[float, float, float, float]:
+    """`_line_in_health`, from one half of the results if the sick tilt and widen the other."""
+    halves = [_line_in_health(x[half], y[half]) for half in (x <= 0, x >= 0)]
+    clean, (tilted, _, wider, _) = sorted(halves, key=lambda line: line[2])
+    error = _HALVES_ERROR * wider / np.sqrt(len(x))
+    is_tilted = abs(tilted - clean[0]) > BEYOND_CHANCE * error and wider > _EVEN_SCATTER * clean[2]
+    return clean if is_tilted else _line_in_health(x, y)
+
+
 def _bend_in_health(own: Floats, other: Floats) -> float:
-    """How much the companion curves with the result where few are sick, if it clearly does."""
+    """How much the companion curves with the result, if it clearly does so in health.
+
+    Mild disease bends the link too, but by moving only some patients, which widens the scatter.
+    """
     inner = np.abs(own) < _FEW_SICK_WITHIN
     own, other = own[inner], other[inner]
     slope, centre, _, _ = _line_in_health(own, other)
-    bend, _, _, strength = _line_in_health(own**2, other - centre - slope * own)
-    return bend if strength > BEYOND_CHANCE and abs(bend) > _HARMLESS_BEND else 0.0
+    off_line = other - centre - slope * own
+    bend, level, _, strength = _line_in_health(own**2, off_line)
+    if strength < BEYOND_CHANCE or abs(bend) < _HARMLESS_BEND:
+        return 0.0
+    off_curve = np.clip(off_line - level - bend * own**2, -4, 4)
+    scatters = [third.std() for third in np.array_split(off_curve[np.lexsort((other, own))], 3)]
+    return bend if max(scatters) < _EVEN_SCATTER * min(scatters) else 0.0
 
 
 @compiled(nogil=True, error_model="numpy")

@@ -16,7 +16,8 @@ class Family(NamedTuple):
     """A standard curve on a Box-Cox scale.
 
     A healthy family's ``power`` may be fitted: around that value with the SD ``power_sd``, and if
-    it is ``free``, as far beyond 0 to 1 as the skew needs.
+    it is ``free``, as far beyond 0 to 1 as the skew needs. ``most_skew`` keeps its results above
+    zero; a curve that starts at a point of its own leaves more room. ``odds`` scales its prior.
     """
 
     name: str
@@ -24,13 +25,17 @@ class Family(NamedTuple):
     power: float = 0.0
     power_sd: float = 0.0
     free: bool = False
+    most_skew: float = 0.15
+    odds: float = 1.0
 
 
 HEALTHY = (
     Family("Box-Cox normal", BELL, 0.4, 0.3),
     Family("log-normal", BELL),
     Family("Gaussian", BELL, 1.0),
-    Family("shifted log-normal", SKEWED, 0.8, 0.3, free=True),
+    Family("shifted log-normal", SKEWED, 0.8, 0.3, free=True, most_skew=0.3),
+    # It could swallow almost any tail of the sick, so it must fit far better than the others.
+    Family("very skewed", curves.VERY_SKEWED, 1.0, 0.3, most_skew=0.6, odds=0.005),
     Family("light-tailed", curves.LIGHT, 0.4, 0.3),
     Family("heavy-tailed", HEAVY, 0.3, 0.3, free=True),
 )
@@ -94,14 +99,12 @@ class Priors:
         return Priors(*(own * (theirs / own) ** share for own, theirs in pairs))
 
 
-ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.45, 2.1, 0.43, 0.3, 0.7, 300_000)
+ALONE = Priors(0.25, 2.5, 0.1, 2.0, 0.1, 2.1, 0.45, 2.1, 0.33, 0.3, 0.7, 300_000)
 # Among patients whose other tests are normal, a long tail is less often disease.
 SCREENED = Priors(4.0, 5.0, 0.15, 75.0, 0.01, 2.6, 0.6, 1.4, 0.25, 0.18, 0.7, 50_000)
 
 _LOG_STRAY_SHARE, _STRAY_SD = log(0.001), 2.0
-# Bounds on the skew. Under the first, the healthy would swallow the sick; over the second, a bell
-# would reach below zero.
-_LEAST_FREE_SKEW, _MOST_SKEW = -0.3, 0.15
+_LEAST_FREE_SKEW = -0.3  # under it, the healthy would swallow the sick
 
 
 class Designs(NamedTuple):
@@ -123,7 +126,7 @@ class Designs(NamedTuple):
 
 SHAPE = len(HEALTHY), len(DISEASE), len(DISEASE)
 _EVERY = np.indices(SHAPE).reshape(3, -1).T.copy()
-_CURVES, _POWERS, _POWER_SDS, _FREE = _HEALTHY[_EVERY[:, 0]].T
+_CURVES, _POWERS, _POWER_SDS, _FREE, _MOST_SKEWS, _ODDS = _HEALTHY[_EVERY[:, 0]].T
 
 
 def all_designs(priors: Priors, spread: float) -> Designs:
@@ -147,16 +150,15 @@ def _designs(priors: Priors) -> Designs:
     mean[:, kernel.POWER] = _POWERS
     absent = side_curves == ABSENT
     sd[:, kernel.LOW : kernel.STRAY_LOW] *= np.repeat(~absent, 3, axis=1)
-    # A skewed curve starts at a point of its own, which leaves room for a larger power.
-    skew_bounds = _LEAST_FREE_SKEW * _FREE, _MOST_SKEW * (1 + (_CURVES == SKEWED))
     return Designs(
         _EVERY,
         np.column_stack([_CURVES, side_curves]).astype(np.int64),
         np.column_stack([_POWERS, side_powers]),
         mean,
         sd,
-        np.column_stack(skew_bounds),
-        _FREE * log(priors.free_odds)
+        np.column_stack([_LEAST_FREE_SKEW * _FREE, _MOST_SKEWS]),
+        np.log(_ODDS)
+        + _FREE * log(priors.free_odds)
         + (_CURVES == HEAVY) * log(priors.heavy_odds)
         + absent.sum(axis=1) * log(priors.none_odds),
     )

@@ -37,14 +37,21 @@ def fit_screened(
     model = _screened(alone, n, kept, earned_reach(suspicion, alone, n, kept))
     ends = np.array([-LIMIT_Z, LIMIT_Z])
     outward = (alone.healthy.z_score(model.healthy.value_at(ends)) - ends) * [-1, 1]
-    if outward.max() <= _DISPUTED_SDS or alone.healthy_share > _DISPUTED_SHARE:
+    sees_disease = alone.healthy_share < _DISPUTED_SHARE
+    moved = outward.max() if sees_disease else -outward.min()
+    if moved <= _DISPUTED_SDS:
         return model
     sentence = (
         "This test alone suggests disease in a tail that the patients' other tests take for "
-        f"healthy, which moves a limit out by {outward.max():.1f} healthy SDs. If disease can show "
-        "in this test alone, use the limits without companions."
+        f"healthy, which moves a limit out by {moved:.1f} healthy SDs. If disease can show in this "
+        "test alone, use the limits without companions."
+        if sees_disease
+        else "This test alone shows no disease in a tail where the patients' other tests point to "
+        f"some, which moves a limit in by {moved:.1f} healthy SDs. If those tests also vary more "
+        "there in health, use the limits without companions."
     )
-    return replace(model, cautions=(*model.cautions, Caution("disputed tail", sentence)))
+    cautions = (*model.cautions, Caution("disputed tail", sentence))
+    return replace(model, cautions=cautions, rival=alone.posterior)
 
 
 def _screened(alone: MixtureModel, n: int, kept: FrequencyTable, reach: float) -> MixtureModel:

@@ -29,12 +29,14 @@ class MixtureModel(BoxCoxModel):
 
     ``healthy`` is the Box-Cox normal through the posterior 2.5th, 50th and 97.5th percentiles.
     ``effective_n`` is the number of results that the histogram was allowed to count as.
+    ``rival`` is the fit without companions, if they dispute it; the CIs then reach its limits.
     """
 
     posterior: Posterior
     everyone: Posterior
     bins: Bins
     effective_n: float
+    rival: Posterior | None = None
 
     @classmethod
     def of(
@@ -62,7 +64,11 @@ class MixtureModel(BoxCoxModel):
         return self.posterior.healthy_values(special.ndtri(shares))
 
     def confidence_limits(self, shares: Floats, *, level: float, seed: int) -> Floats:
-        return self.posterior.credible_values(special.ndtri(shares), level)
+        ends = self.posterior.credible_values(special.ndtri(shares), level)
+        if self.rival is None:
+            return ends
+        rival = self.rival.healthy_values(special.ndtri(shares))
+        return np.column_stack([np.minimum(ends[:, 0], rival), np.maximum(ends[:, 1], rival)])
 
     def cautions_about(self, shares: Floats) -> tuple[Caution, ...]:
         return uncertainty_cautions(self.posterior, self.healthy, shares)
