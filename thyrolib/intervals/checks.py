@@ -85,13 +85,11 @@ def check_for_indirect_method(table: FrequencyTable) -> Iterator[Caution]:
 
 def limit_cautions(fit: IntervalFit, *, extrapolates: bool) -> Iterator[Caution]:
     """Cautions about where the limits lie."""
-    limits = zip(
-        ("lower", "upper"), (fit.lower, fit.upper), fit.limit_texts(), fit.censoring, strict=True
-    )
+    limits = zip(("lower", "upper"), (fit.lower, fit.upper), fit.censoring, strict=True)
     edges = fit.table.edges
-    for name, limit, text, censoring in limits:
+    for at, (name, limit, censoring) in enumerate(limits):
         if censoring != MEASURED:
-            side = "below" if censoring == BELOW else "above"
+            side, text = "below" if censoring == BELOW else "above", fit.limit_texts()[at]
             yield Caution(
                 "limit beyond the assay's range",
                 f"The {name} limit lies {side} the assay's range ({text}), so it has no number.",
@@ -103,6 +101,7 @@ def limit_cautions(fit: IntervalFit, *, extrapolates: bool) -> Iterator[Caution]
                 f"The model puts the {name} limit at {reach}, so it does not describe that tail.",
             )
         elif extrapolates and (limit < edges[0] or limit > edges[-1]):
+            text = fit.limit_texts()[at]
             yield Caution(
                 "limit beyond all results",
                 f"The {name} limit, {text}, lies beyond every result, so it is an extrapolation.",

@@ -109,7 +109,7 @@ class IntervalFit:
     def censoring(self) -> tuple[int, int]:
         """For each limit, -1 if it lies below the assay's range, 1 if above it and otherwise 0."""
         below, above = self._limits < self.table.below_limit, self._limits > self.table.above_limit
-        lower, upper = np.select([below, above], [BELOW, ABOVE], MEASURED).tolist()
+        lower, upper = np.where(below, BELOW, np.where(above, ABOVE, MEASURED)).tolist()
         return lower, upper
 
     def limit_texts(self, *, digits: int = 3) -> tuple[str, str]:

@@ -281,7 +281,7 @@ def climb(
                     gradient[j] = total * sd[j] - (theta[j] - mean[j]) / sd[j]
                     for k in range(j + 1):
                         total = 0.0
-                        for i in range(len(residual)):
+                        for i in range(len(residual) if sd[k] else 0):
                             total += weighted[i] * jacobian[k, i]
                         information[j, k] = information[k, j] = total * sd[j] * sd[k]
                     information[j, j] += 1
