@@ -18,7 +18,7 @@ from benchmarks.textbook_shapes import mixed
 from thyrolib import InputError, intervals
 from thyrolib.seeds import generator
 
-SETS, SETS_FOR_R = 720, 180
+SETS, SETS_FOR_R = 720, 240
 Z = special.ndtri([0.025, 0.975])
 R_LIMITS = ribench.RESULTS / "held_out_r.csv"
 R_PROGRAM = """

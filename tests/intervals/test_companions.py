@@ -111,6 +111,15 @@ def test_a_marker_that_moves_in_all_the_sick_is_not_taken_for_a_curve_in_health(
     assert error(fit) < 0.08
 
 
+def test_disease_that_blends_into_the_peak_is_settled_by_its_markers():
+    values, others = panel(11, sick_share=0, tests=3)
+    values[:1600] *= np.exp(0.3 * 1.7)
+    others.iloc[:1600] += 30
+    fit = intervals.estimate(values.round(1), companions=others)
+    assert error(fit) < 0.08
+    assert fit.trustworthy
+
+
 def test_censored_companions_that_miss_a_disease_do_not_narrow_the_interval():
     values, others = panel(9, sick_share=0, correlation=0.4, tests=10)
     values[:1200] *= np.random.default_rng(9).lognormal(0.75, 0.2, 1200)

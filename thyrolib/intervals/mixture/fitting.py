@@ -38,7 +38,8 @@ def fit_screened(
     ends = np.array([-LIMIT_Z, LIMIT_Z])
     outward = (alone.healthy.z_score(model.healthy.value_at(ends)) - ends) * [-1, 1]
     sees_disease = alone.healthy_share < _DISPUTED_SHARE
-    moved = outward.max() if sees_disease else -outward.min()
+    # Disease that blends in lies on one side. Tests that vary together in health narrow both.
+    moved = outward.max() if sees_disease else -outward.max()
     if moved <= _DISPUTED_SDS:
         return model
     sentence = (
@@ -46,9 +47,9 @@ def fit_screened(
         f"healthy, which moves a limit out by {moved:.1f} healthy SDs. If disease can show in this "
         "test alone, use the limits without companions."
         if sees_disease
-        else "This test alone shows no disease in a tail where the patients' other tests point to "
-        f"some, which moves a limit in by {moved:.1f} healthy SDs. If those tests also vary more "
-        "there in health, use the limits without companions."
+        else "This test alone shows no disease, but the patients' other tests point to some in "
+        f"both tails, which moves each limit in by {moved:.1f} healthy SDs or more. If those tests "
+        "vary more there in health too, use the limits without companions."
     )
     cautions = (*model.cautions, Caution("disputed tail", sentence))
     return replace(model, cautions=cautions, rival=alone.posterior)
