@@ -37,14 +37,9 @@ class Link(NamedTuple):
 
     def signs(self, companion: Floats, own: Floats) -> Floats:
         """How much odder than usual the companion is, below and above; 0 where it is missing."""
-        return _signs(
-            companion - self.bend * np.minimum(own**2, 9),
-            own,
-            self.slope,
-            self.centre,
-            self.scatter,
-            self.usual,
-        )
+        if self.bend:
+            companion = companion - self.bend * np.minimum(own**2, 9)
+        return _signs(companion, own, self.slope, self.centre, self.scatter, self.usual)
 
 
 def hidden_scale(own: Floats, other: Floats) -> HiddenScale | None:
@@ -86,15 +81,16 @@ def find_link(own: Floats, other: Floats) -> tuple[Link | None, float, float]:
     slope, centre, scatter, strength = _cleanest_line(x, other[central] - bend * x**2)
     link = Link(slope, bend, centre, scatter, np.zeros(2), np.zeros(2))
     signs, odd = link.signs(other, own), oddness(np.abs(own))
-    # Disease in this test alone also takes a patient off the line, though the companion stays
-    # ordinary. Setting such patients aside would leave just the sick who look most healthy.
-    plain = link._replace(slope=0.0, bend=0.0, scatter=np.hypot(slope, scatter))
-    least = np.minimum(signs, plain.signs(other, own))
-    if bend:
-        least = np.minimum(least, link._replace(bend=0.0).signs(other, own))
-    odd_in_itself = _strengths(np.where(odd > 0, least, signs), odd)
-    strengths = _strengths(signs, odd)
-    weights = strengths * (strengths > BEYOND_CHANCE) * (odd_in_itself > TREND_BEYOND_CHANCE)
+    weights = _strengths(signs, odd)
+    weights *= weights > BEYOND_CHANCE
+    if weights.any():
+        # Disease in this test alone also takes a patient off the line, though the companion stays
+        # ordinary. Setting such patients aside would leave just the sick who look most healthy.
+        plain = link._replace(slope=0.0, bend=0.0, scatter=np.hypot(slope, scatter))
+        least = np.minimum(signs, plain.signs(other, own))
+        if bend:
+            least = np.minimum(least, link._replace(bend=0.0).signs(other, own))
+        weights *= _strengths(np.where(odd > 0, least, signs), odd) > TREND_BEYOND_CHANCE
     link = link._replace(usual=signs @ central / central.sum(), weights=weights)
     return link, slope / np.hypot(slope, scatter), strength
 
@@ -107,11 +103,14 @@ def _strengths(signs: Floats, odd: Floats) -> Floats:
 
 def _cleanest_line(x: Floats, y: Floats) -> tuple[float, float, float, float]:
     """`_line_in_health`, from one half of the results if the sick tilt and widen the other."""
+    whole = _line_in_health(x, y)
+    if abs(whole[0]) < _HARMLESS_SLOPE / 2:
+        return whole
     halves = [_line_in_health(x[half], y[half]) for half in (x <= 0, x >= 0)]
     clean, (tilted, _, wider, _) = sorted(halves, key=lambda line: line[2])
     error = _HALVES_ERROR * wider / np.sqrt(len(x))
     is_tilted = abs(tilted - clean[0]) > BEYOND_CHANCE * error and wider > _EVEN_SCATTER * clean[2]
-    return clean if is_tilted else _line_in_health(x, y)
+    return clean if is_tilted else whole
 
 
 def _bend_in_health(own: Floats, other: Floats) -> float:
@@ -119,7 +118,7 @@ def _bend_in_health(own: Floats, other: Floats) -> float:
 
     Mild disease bends the link too, but by moving only some patients, which widens the scatter.
     """
-    inner = np.abs(own) < _FEW_SICK_WITHIN
+    inner = np.flatnonzero(np.abs(own) < _FEW_SICK_WITHIN)
     own, other = own[inner], other[inner]
     slope, centre, _, _ = _line_in_health(own, other)
     off_line = other - centre - slope * own

@@ -23,6 +23,7 @@ _LEAST_FILLED = 0.2
 _PRECISIONS, _SHARES = np.array([2, 5, 10]), np.linspace(0.005, 0.995, 199)
 _LEAST_LIKENESS = 0.7  # the correlation of a precision's comb with the jags, to be worth a try
 _EXPLAINED_BY_PRECISION = 0.9
+_MOST_ROUND_TEETH = 12  # with more, each tooth's neighbours tell its share better
 
 
 class Teeth(NamedTuple):
@@ -99,7 +100,7 @@ def _second_precision(
 ) -> Teeth | None:
     """A share of all results rounded to twos, fives or tens, if the rest are smooth without it."""
     fine, least, found = float(grid[1] - grid[0]), np.inf, None
-    steps = fine * _PRECISIONS
+    steps = fine * _PRECISIONS[_MOST_ROUND_TEETH * _PRECISIONS > len(grid)]
     combs = np.diff(_on_tooth(grid, fine / 2, steps[:, None]).astype(np.float64), 3) * weights
     alike = combs @ jags > _LEAST_LIKENESS * np.sqrt((combs**2).sum(axis=1) * (jags @ jags))
     for coarse in steps[alike].tolist():

@@ -75,8 +75,10 @@ def earned_reach(suspicion: Suspicion, alone: MixtureModel, n: int, kept: Freque
     Not at all if the test alone shows more sick than they set aside, or if it still shows some in a
     tail that they do not follow. Their silence then says nothing about that tail.
     """
-    sick = (1 - alone.healthy_probability(kept.values)) * kept.counts / kept.n
-    by_side = np.bincount(kept.values > alone.healthy.median, sick, 2)
+    bins = alone.bins
+    by_part = alone.everyone.shares_by_part(bins.histogram(n))
+    below = np.interp(bins.unit * np.exp(bins.log_edges[1:-1]), kept.edges, kept.cumulative)
+    by_side = by_part[1:3] / (by_part.sum(axis=0) + 1e-9) @ np.diff(below, prepend=0, append=1)
     unshown = kept.n / n - alone.healthy_share
     overall, *sides = np.interp([unshown, *by_side], _UNSHOWN_SICK, (1, 0))
     return float(suspicion.reach * overall * np.maximum(sides, suspicion.followed).min())
