@@ -100,7 +100,7 @@ def _second_precision(
 ) -> Teeth | None:
     """A share of all results rounded to twos, fives or tens, if the rest are smooth without it."""
     fine, least, found = float(grid[1] - grid[0]), np.inf, None
-    steps = fine * _PRECISIONS[_MOST_ROUND_TEETH * _PRECISIONS > len(grid)]
+    steps = fine * _PRECISIONS[len(grid) < _MOST_ROUND_TEETH * _PRECISIONS]
     combs = np.diff(_on_tooth(grid, fine / 2, steps[:, None]).astype(np.float64), 3) * weights
     alike = combs @ jags > _LEAST_LIKENESS * np.sqrt((combs**2).sum(axis=1) * (jags @ jags))
     for coarse in steps[alike].tolist():
