@@ -30,7 +30,8 @@ def refuse_unnamed_ids(export: Any, outcome: ArrayLike | None = None) -> None:
     for number, test in enumerate(export.analytes):
         traits[number] = pd.Series(test.values, people.index[test.rows])
     rows = np.flatnonzero(traits.notna().any(axis=1))
-    traits["age"], traits["outcome"] = people.get("age", np.nan), np.asarray(outcome, float)
+    traits["age"] = people.get("age", np.nan)
+    traits["outcome"] = np.nan if outcome is None else np.asarray(outcome, float)
     if "sex" in people:
         traits["sex"] = people["sex"] == "F"
     likeness, ranks = {}, None
