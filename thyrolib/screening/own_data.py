@@ -210,7 +210,7 @@ def records_from_export(
     known = results.get("patient", pd.Series(-1, results.index)).astype(int)
     results = results.assign(
         **thyroid,
-        patient=known.where(known >= 0, len(export.people) + results.index),
+        patient=known.where(known >= 0, len(export.people) + results.index.to_numpy()),
         date=results.get("date", pd.NaT),
         site=results["site"].replace("", "Not stated" if sites else "All"),
         female=numbers_in(results, ["female"], "people")[:, 0],
