@@ -138,7 +138,7 @@ def estimate_rows(
     if suspicion and isinstance(model := fit.model, mixture.MixtureModel):
         flagged = suspicion.flagged(robust_scores(rows.numbers, rows.counts), rows.counts)
         kept = rows.only(~flagged).unrounded_table() if flagged.any() else table
-        effect = suspicion.effect(1 - kept.n / table.n, fit.limit_texts())
+        effect = suspicion.effect(1 - kept.n / table.n, fit.limit_texts(), (fit.lower, fit.upper))
         if suspicion.reach:
             model = fit_screened(model, table.n, kept, suspicion)
         fit = replace(fit, model=model, companions=effect)

@@ -20,7 +20,7 @@ from thyrolib.report.audit import Audit, audit
 from thyrolib.report.cores import run_all
 from thyrolib.report.differences import differences
 from thyrolib.report.drift import judge_drift
-from thyrolib.report.fitting import Panel, companion_note
+from thyrolib.report.fitting import Panel
 from thyrolib.report.groups import EVERYONE, Block, Blocks, Group
 from thyrolib.report.in_use import InUse, intervals_in_use, named_test
 from thyrolib.report.others import OtherFits
@@ -198,9 +198,7 @@ class _Task:
         pooled = blocks.fit(blocks.everyone) or fit
         digits = digits_for(pooled.lower, pooled.upper)
         reported = at_reporting_precision(self.analyte, fit, _some(rows), digits)
-        helped = decided and companion_note(fit)
-        alone = replace(blocks.fitter, suspicion=None).fit(rows) if helped else None
-        result = GroupResult(group, decided, digits, others, reported=reported, alone=alone)
+        result = GroupResult(group, decided, digits, others, reported=reported)
         given = (self.in_use.get(whose) for whose in (group.level, group.sex, None))
         if not (in_use := next(filter(None, given), None)):
             return result

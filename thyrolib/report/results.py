@@ -52,8 +52,6 @@ class GroupResult:
         Whether it would be proposed, could it be fitted.
     misfit
         The caution on ages within its bands that it does not fit.
-    alone
-        A proposed group's fit without the other tests, if any of them helped.
     """
 
     group: Group
@@ -67,22 +65,27 @@ class GroupResult:
     reported: tuple[str, str] = ("", "")
     left_out: bool = False
     misfit: Caution | None = None
-    alone: IntervalFit | None = None
 
     @cached_property
     def bias_ratios(self) -> dict[str, Pair]:
         """Each other method's bias ratios against this interval; NaN where there is none."""
-        return {method: self._against(other) for method, other in self.others.items()}
+        return {
+            method: self._against((other.lower, other.upper) if other else None)
+            for method, other in self.others.items()
+        }
 
     @property
     def moved_by_companions(self) -> bool:
         """Whether other tests moved a limit by a bias ratio of more than 0.25."""
-        return any(ratio > _NOTICEABLE for ratio in self._against(self.alone))
+        effect = self.group.fit.companions if self.group.fit else None
+        alone = effect.limits_without if effect else None
+        return any(ratio > _NOTICEABLE for ratio in self._against(alone))
 
-    def _against(self, other: IntervalFit | None) -> Pair:
+    def _against(self, other: Pair | None) -> Pair:
         if other and (fit := self.group.fit):
             # Below the assay's range the lower limit has no number, so the width is from 0.
-            limits = [(0.0 if math.isnan(f.lower) else f.lower, f.upper) for f in (other, fit)]
+            pairs = other, (fit.lower, fit.upper)
+            limits = [(0.0 if math.isnan(low) else low, high) for low, high in pairs]
             with suppress(InputError):  # an infinite limit, which has its own caution
                 lower, upper = intervals.bias_ratio(*limits)
                 return math.nan if math.isnan(fit.lower) else lower, upper

@@ -57,8 +57,8 @@ class CompanionEffect:
         The tests that were left unused, since they follow this one too closely in health.
     set_aside
         The share of patients whose results were kept from shaping the healthy part.
-    without
-        The limits without companions, as `IntervalFit.limit_texts` gives them.
+    without, limits_without
+        The limits without companions: as `IntervalFit.limit_texts` gives them, and as numbers.
     """
 
     helped: dict[str, float]
@@ -66,6 +66,7 @@ class CompanionEffect:
     too_close: tuple[str, ...]
     set_aside: float
     without: tuple[str, str]
+    limits_without: tuple[float, float]
 
     def __str__(self) -> str:
         alone = f"Without them the limits would be {self.without[0]} and {self.without[1]}."
@@ -117,10 +118,12 @@ class Suspicion:
             top -= 1
         return self.levels >= top
 
-    def effect(self, set_aside: float, without: tuple[str, str]) -> CompanionEffect:
+    def effect(
+        self, set_aside: float, without: tuple[str, str], limits: tuple[float, float]
+    ) -> CompanionEffect:
         """What to tell the user."""
         helped = self.helped if set_aside else {}
-        return CompanionEffect(helped, self.related, self.too_close, set_aside, without)
+        return CompanionEffect(helped, self.related, self.too_close, set_aside, without, limits)
 
 
 def suspicion_from_table(values: Any, numbers: Floats, companions: Any) -> Suspicion:
@@ -170,13 +173,14 @@ def suspicion(own: Floats, companions: Mapping[str, Lookup]) -> Suspicion:
         hidden = hidden_scale(sampled, other) if piled or is_lopsided(seen) else None
         other = hidden.scores(other, sampled) if hidden else other
         link, correlation, strength = find_link(sampled, other)
+        # A hidden scale may take disease for health, so its silence does not count against disease.
+        vouches = strength > BEYOND_CHANCE and not hidden
         if abs(correlation) > _MOST_CORRELATION:
             too_close.append(name)
-        # A hidden scale may take disease for health, so its silence does not count against disease.
-        elif link and (link.weights.any() or (strength > BEYOND_CHANCE and not hidden)):
+        elif link and (link.weights.any() or vouches):
             related.append(name)
             tests_had += ~np.isnan(other)
-            if strength > BEYOND_CHANCE and not hidden:
+            if vouches:
                 predicted += link.prediction(other)
             if link.weights.any():
                 evidence[name] = float(link.weights @ link.weights)
