@@ -71,8 +71,7 @@ def main() -> None:
         f"every year of age, in healthy SDs; each row is the mean of {REPEATS} runs.\n\n"
         f"{ribench.markdown_table(rows, 'Course and results')}\n"
     )
-    (ribench.RESULTS / "age_curves.md").write_text(text, encoding="utf-8")
-    print(text)
+    ribench.record("age_curves", text)
 
 
 if __name__ == "__main__":

@@ -59,8 +59,7 @@ def main() -> None:
         f"a limit over {intervals.BR_THRESHOLD} SDs out and no caution.\n\n"
         f"{ribench.markdown_table(rows, 'Setting')}\n"
     )
-    (ribench.RESULTS / "companions.md").write_text(text, encoding="utf-8")
-    print(text)
+    ribench.record("companions", text)
 
 
 if __name__ == "__main__":

@@ -118,8 +118,7 @@ def main() -> None:
         table(with_r, "r", "R refineR"),
     ]
     text = "\n\n".join(sections) + "\n"
-    (ribench.RESULTS / "held_out.md").write_text(text, encoding="utf-8")
-    print(text)
+    ribench.record("held_out", text)
 
 
 if __name__ == "__main__":

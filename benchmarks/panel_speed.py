@@ -63,8 +63,7 @@ def main() -> None:
         "CPU time on one core to fit all 22 tests of real women's results (NHANES).\n\n"
         f"{ribench.markdown_table(rows, 'Panel')}\n"
     )
-    (ribench.RESULTS / "panel_speed.md").write_text(text, encoding="utf-8")
-    print(text)
+    ribench.record("panel_speed", text)
 
 
 if __name__ == "__main__":

@@ -110,8 +110,7 @@ def main() -> None:
         ),
     ]
     text = "\n\n".join(sections) + "\n"
-    (ribench.RESULTS / "realmix.md").write_text(text, encoding="utf-8")
-    print(text)
+    ribench.record("realmix", text)
 
 
 if __name__ == "__main__":

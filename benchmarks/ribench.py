@@ -172,6 +172,12 @@ def markdown_table(rows: dict[str, dict[str, str]], heading: str = "Method") -> 
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def record(name: str, text: str) -> None:
+    """Keep a benchmark's Markdown for the book, and show it."""
+    (RESULTS / f"{name}.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     """The arguments of every script that fits RIbench's sets."""
     parser = argparse.ArgumentParser(
@@ -205,9 +211,7 @@ def main() -> None:
         results = run(method, sets, histograms)
         compact = results.astype(dict.fromkeys(["lower", "upper", "cpu_s", "error"], "float32"))
         compact.to_parquet(RESULTS / f"ribench_{method}.parquet", compression="zstd")
-    text = summary(sets, load_peers(arguments.folder))
-    (RESULTS / "ribench.md").write_text(text, encoding="utf-8")
-    print(text)
+    record("ribench", summary(sets, load_peers(arguments.folder)))
 
 
 if __name__ == "__main__":
